@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from planrl import layers, registry
+from planrl.commands import demos, export, robot
 from planrl.errors import InputError, unknown
+from planrl.hardware.faults import Fault
 from planrl.run_folder import RunFolder
 
 if TYPE_CHECKING:
@@ -21,13 +23,16 @@ if TYPE_CHECKING:
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status: 2 for bad input."""
+    """Run a command and return its exit status: 2 for bad input, 3 if the robot was stopped."""
     try:
         arguments = _parse(words)
         return arguments.run(arguments) or 0
     except InputError as error:
         print("planrl:", *str(error).splitlines(), file=sys.stderr)
         return 2
+    except Fault as fault:
+        print(f"planrl: the robot was stopped: {fault}", file=sys.stderr)
+        return 3
     except KeyboardInterrupt:
         print("planrl: interrupted", file=sys.stderr)
         return 130
@@ -107,6 +112,8 @@ def _parser() -> _Parser:
     report.add_argument("folders", nargs="+", metavar="DIR", help="folders of runs or sweeps")
     report.add_argument("--out", metavar="DIR", help="default: report/ in the first folder")
     listing.add_argument("name", nargs="?", metavar="NAME", help="a component, or a kind of them")
+    for name, module in (("demos", demos), ("export", export), ("robot", robot)):
+        module.add_arguments(commands.add_parser(name, help=module.HELP, description=module.HELP))
     return parser
 
 

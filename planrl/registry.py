@@ -9,13 +9,23 @@ from planrl.errors import InputError, unknown
 T = TypeVar("T", bound=type)
 
 _COMPONENTS: dict[str, dict[str, str | type]] = {
-    "env": {"metaworld": "planrl.envs.metaworld:MetaWorldEnv"},
+    "env": {
+        "metaworld": "planrl.envs.metaworld:MetaWorldEnv",
+        "ur3e": "planrl.envs.ur3e.env:UR3eEnv",
+    },
     "frames": {
         "staged": "planrl.data.staging:StagedFrames",
         "expert": "planrl.data.expert_frames:ExpertFrames",
+        "survey": "planrl.data.survey:Survey",
     },
-    "labeller": {"truth": "planrl.data.labels:TruthLabeller"},
-    "perception": {"keypoints": "planrl.perception:KeypointNet"},
+    "labeller": {
+        "truth": "planrl.data.labels:TruthLabeller",
+        "grasps": "planrl.data.grasp_labels:GraspLabeller",
+    },
+    "perception": {
+        "keypoints": "planrl.perception:KeypointNet",
+        "tabletop": "planrl.perception:TabletopNet",
+    },
     "modenet": {
         "keypoints": "planrl.modes:ModeNet",
         "resnet": "planrl.modes:ResNetModeNet",

@@ -8,15 +8,15 @@ import numpy as np
 from annotated_types import Interval
 from metaworld.policies import ENV_POLICY_MAP
 
-from planrl.envs.gl import survives_forking
 from planrl.envs.hand_space import HandSpace
 from planrl.envs.metaworld_posing import Poser
 from planrl.envs.metaworld_scene import CAMERA, make_scene
 from planrl.envs.metaworld_tasks import RIMS, TASKS
-from planrl.envs.rendering import Renderer
 from planrl.errors import unknown
 from planrl.navigation import PlanningSpace
 from planrl.observations import Observation, Truth
+from planrl.rendering.gl import survives_forking
+from planrl.rendering.renderer import Renderer
 
 ACTION_REPEAT = 2
 VIDEO_SIZE = 384

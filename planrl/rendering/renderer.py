@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 from PIL import Image
 
-from planrl.envs.gl import shared_context
+from planrl.rendering.gl import shared_context
 
 SUPERSAMPLING = 2
 """Frames are drawn this much larger and averaged down, which keeps sub-pixel positions."""

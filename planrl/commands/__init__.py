@@ -1,0 +1,1 @@
+"""Commands with subcommands or many options. Each imports what it needs only when it runs."""

@@ -1,0 +1,1 @@
+"""The paper's real-world tasks, on a UR3e or on its twin."""

@@ -1,0 +1,217 @@
+"""One environment over a real UR3e or its twin."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import gymnasium as gym
+import numpy as np
+from annotated_types import Interval
+
+from planrl.envs.ur3e.detectors import Grip
+from planrl.envs.ur3e.joint_space import JointSpace
+from planrl.envs.ur3e.script import demonstrate
+from planrl.envs.ur3e.tasks import TASKS
+from planrl.errors import InputError, unknown
+from planrl.hardware.cell import Cell, read_cell
+from planrl.hardware.faults import Fault
+from planrl.hardware.kinematics import hand_position
+from planrl.hardware.rig import PERIOD, Layout, Reading, Rig
+from planrl.hardware.twin import Twin
+from planrl.observations import Observation
+from planrl.planners import AITStar
+from planrl.rendering.gl import survives_forking
+from planrl.rendering.renderer import Renderer
+
+REACH = 0.015
+"""How far an action of 1 moves the hand along an axis, in metres."""
+START_OFFSETS = (-0.03, -0.03, -0.03), (0.03, 0.03, 0.0)
+"""The range around home of a random start."""
+YIELD_FORCE = 8.0
+"""In newtons. Above this, the hand does not move on against what it touches."""
+VIDEO_SIZE = 384
+
+
+class UR3eEnv(gym.Env[Any, np.ndarray]):
+    """A UR3e with a Hand-E at 6 Hz. On the twin, an episode is a function of its seed alone.
+
+    - Observation: `"wrist"`, and for `pick-and-place` `"environment"`, `[size, size, 3]` uint8;
+      `"proprio"`, `[4]` float32; and `"holding"`, `[1]` float32, 1 while the fingers are blocked.
+    - Action: `[4]` in [-1, 1]. The first three move the hand by up to 1.5 cm along x, y and z; the
+      last is the gripper's position, from open (-1) to closed (1). Navigation sends six joint
+      angles in place of the first three.
+    - Reward: 1 when the task's detector reports success, which terminates the episode.
+    - `reset(options=...)` takes `"random_gripper"`, `"hard"`, and `"between_fingers"`, which starts
+      with the open hand around the object.
+
+    Building it touches no device. With a robot, the first `reset` asks the operator to arm it.
+
+    Args:
+        task: `lift` or `pick-and-place`.
+        cell: A cell file. Without one, or if it names no robot, the twin runs.
+        size: The frames' height and width in pixels.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 12}  # noqa: RUF012
+    render_mode = "rgb_array"
+
+    def __init__(
+        self,
+        task: str,
+        *,
+        cell: str | None = None,
+        size: Annotated[int, Interval(ge=32, le=480)] = 96,
+    ) -> None:
+        if task not in TASKS:
+            raise unknown("task", task, TASKS)
+        self.cell = Cell() if cell is None else read_cell(cell)
+        self.task = TASKS[task](self.cell)
+        self.real = self.cell.robot is not None
+        self.settings = self.task.settings
+        self.planning_space = JointSpace(self.cell)
+        self.reach = min(REACH, self.cell.limits.speed * PERIOD / 2)
+        self.rig = self._make_rig(size)
+        self._video_camera: Renderer | None = None
+
+        frame = gym.spaces.Box(0, 255, (size, size, 3), np.uint8)
+        self.observation_space = gym.spaces.Dict(
+            dict.fromkeys(self.task.cameras, frame),
+            proprio=gym.spaces.Box(-2.0, 2.0, (4,), np.float32),
+            holding=gym.spaces.Box(0.0, 1.0, (1,), np.float32),
+        )
+        self.action_space = gym.spaces.Box(-1.0, 1.0, (4,), np.float32)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=seed)
+        options, cell, rng = options or {}, self.cell, self.np_random
+        # Always drawn, so that a seed gives the same layout in both of the usual settings.
+        offset = rng.uniform(*START_OFFSETS)
+        start = cell.home + offset * bool(options.get("random_gripper"))
+        layout = self.task.layout(rng, hard=bool(options.get("hard")))
+        if options.get("between_fingers"):
+            start = np.array([*self.task.patch().mean(axis=0), cell.grasp_height])
+            request = "Stand the object between the fingers, in the middle"
+            layout = layout._replace(request=request, object=(start[0], start[1], 0.0))
+
+        self._go_to(start)
+        self.rig.arrange(layout)
+        self._reading = self.rig.read()
+        self._grip, self._succeeds = Grip(self._reading.opening), self.task.detector(layout)
+        self._script = self._demonstrate(layout)
+        self._steps = 0
+        return self._observe(), {"success": False}
+
+    def step(self, action: np.ndarray) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if np.shape(action) not in ((4,), (7,)):
+            raise ValueError(f"an action is four numbers, not {action!r}")
+        if not np.isfinite(action).all() and not self.real:  # A real rig stops the arm over it.
+            raise Fault(f"the action {action} is not finite")
+        joints = action[:6] if len(action) == 7 else self._cartesian_target(action[:3])
+        wanted = (1 - float(np.clip(action[-1], -1, 1))) / 2
+        self._reading = self.rig.step(joints, wanted)
+        self.planning_space.commanded = joints
+        self._steps += 1
+
+        self._grip.update(wanted, self._reading.opening)
+        observation = self._observe()
+        # A real arm has stopped with a `Fault` by now. The twin counts a failure and goes on.
+        crushed = bool(np.linalg.norm(self._reading.force) > self.cell.limits.force)
+        success = self._succeeds(observation["proprio"][:3], self._grip) and not crushed
+        truncated = not success and (crushed or self._steps >= self.task.max_steps)
+        info = {"success": success, "excess_force": crushed}
+        return observation, float(success), success, truncated, info
+
+    @property
+    def commanded_hand(self) -> np.ndarray:
+        """Where the hand was last sent, `[3]` in metres. Actions add to this."""
+        return hand_position(self.planning_space.commanded)
+
+    def expert_action(self) -> np.ndarray:
+        """Return the next action of a noisy script, which is told where the twin's objects are."""
+        if self.real:
+            raise InputError(
+                "a real robot has no script: record demonstrations, and set demos=FILE"
+            )
+        return next(self._script)
+
+    @property
+    def forkable(self) -> bool:
+        """Whether evaluation may play episodes in forks of this process."""
+        return not self.real and survives_forking()
+
+    def render(self) -> Any:
+        """Return the twin's environment camera in more detail: `[384, 384, 3]` uint8."""
+        return self._film().render_whole(self._twin.data)[::-1]
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        return self._film().project(self._twin.data, points) * (1, -1)
+
+    def close(self) -> None:
+        self.rig.close()
+        if self._video_camera is not None:
+            self._video_camera.close()
+
+    def _make_rig(self, size: int) -> Rig:
+        if not self.real:
+            return Twin(self.cell, self.task.cameras, size, self.task.with_block)
+        from planrl.hardware.devices import DeviceRig
+
+        return DeviceRig(self.cell, self.task.cameras, size)
+
+    @property
+    def _twin(self) -> Twin:
+        if not isinstance(self.rig, Twin):
+            raise InputError(
+                "only the twin can be filmed; a real robot's frames are in its episodes"
+            )
+        return self.rig
+
+    def _film(self) -> Renderer:
+        if self._video_camera is None:
+            self._video_camera = Renderer(self._twin.model, "environment", VIDEO_SIZE, thin=False)
+        return self._video_camera
+
+    def _cartesian_target(self, action: np.ndarray) -> np.ndarray:
+        """Return the joints `[6]` after a move that stays clear of everything that is known."""
+        space, box, force = self.planning_space, self.cell.workspace, self._reading.force
+        move = self.reach * np.clip(action, -1, 1)
+        if (strength := np.linalg.norm(force)) > YIELD_FORCE:
+            away = force / strength
+            move = move + max(0, 0.002 - move @ away) * away
+        joints = self.cell.joints(np.clip(self.commanded_hand + move, box.low, box.high))
+        blocked = (
+            self.cell.obstacles and np.isfinite(joints).all() and not space.clear(joints[None])
+        )
+        return space.commanded if blocked else joints
+
+    def _go_to(self, hand: np.ndarray) -> None:
+        """Rise clear of the objects, follow a planned path, and come straight down."""
+        space, cell = self.planning_space, self.cell
+        path = goal = space.goals(hand)
+        if self.real:
+            here = hand_position(self.rig.read().joints)
+            above = [space.goals(np.append(at[:2], cell.home[2])) for at in (here, hand)]
+            path = space.goals(here)
+            for goals in (*above, goal):
+                plan = AITStar(seed=0).plan(
+                    path[-1], goals, bounds=space.bounds, checker=space.checker
+                )
+                if plan.solved:
+                    path = np.concatenate([path, plan.path[1:]])
+                elif goals is goal:
+                    raise Fault(f"no path to the start ({plan.status}): move the arm clear by hand")
+        self.rig.move(space.joints(path))
+        space.commanded = space.joints(goal[0])
+
+    def _demonstrate(self, layout: Layout) -> Iterator[np.ndarray]:
+        grasp = np.array([*layout.object[:2], self.cell.grasp_height])
+        place = None if layout.goal is None else np.array([*layout.goal, self.cell.place[2]])
+        rng = np.random.default_rng(layout.seed)
+        return demonstrate(lambda: self.commanded_hand, grasp, place, self.reach, rng)
+
+    def _observe(self) -> Observation:
+        reading: Reading = self._reading
+        proprio = np.append(hand_position(reading.joints), reading.opening).astype(np.float32)
+        holding = np.array([self._grip.holding], np.float32)
+        return {**reading.frames, "proprio": proprio, "holding": holding}

@@ -1,0 +1,1 @@
+"""The UR3e cell: its description, its simulated twin, its drivers and their emulators."""

@@ -1,0 +1,58 @@
+"""What the UR3e environment asks of the devices, or of their twin."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+PERIOD = 1 / 6
+"""Seconds between control steps."""
+
+
+class Reading(NamedTuple):
+    """What the sensors say.
+
+    Attributes:
+        joints: `[6]`, in radians.
+        opening: The gripper's, from 0 (closed) to 1 (open).
+        force: `[3]`, what the surroundings exert on the hand, in newtons in the base frame.
+        frames: `[size, size, 3]` uint8 for each camera.
+    """
+
+    joints: np.ndarray
+    opening: float
+    force: np.ndarray
+    frames: Mapping[str, np.ndarray]
+
+
+class Layout(NamedTuple):
+    """How the objects are to be set out. A person reads `request`; the twin takes the numbers.
+
+    Attributes:
+        object: The position (x, y) of the thing to be grasped, in metres, and its turn in radians.
+        goal: The position (x, y) of the block that it goes on, if there is one.
+        seed: For the twin's lighting and sensor noise.
+    """
+
+    request: str
+    object: tuple[float, float, float]
+    goal: tuple[float, float] | None
+    seed: int
+
+
+class Rig(Protocol):
+    """An arm, a gripper and cameras. Any method of a real one may raise `Fault`."""
+
+    def read(self) -> Reading:
+        """Return the present state, without moving."""
+
+    def step(self, joints: np.ndarray, opening: float) -> Reading:
+        """Move evenly to `joints` `[6]` over one `PERIOD`, and return the state after it."""
+
+    def move(self, path: np.ndarray) -> None:
+        """Between episodes: open the gripper, follow the joints `[K, 6]`, and come to rest."""
+
+    def arrange(self, layout: Layout) -> None:
+        """Have the objects set out, while the arm rests."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,102 @@
+"""The simulated cell."""
+
+from collections.abc import Iterable
+
+import mujoco
+import numpy as np
+
+from planrl.hardware.cell import Cell
+from planrl.hardware.kinematics import STROKE
+from planrl.hardware.rig import PERIOD, Layout, Reading
+from planrl.hardware.twin_model import BLOCK_HALF_SIZE, OBJECT_HALF_SIZE, TIME_STEP, build_model
+from planrl.rendering.renderer import Renderer
+
+_SUBSTEPS = 4
+"""Physics steps between the servo's targets."""
+
+
+class Twin:
+    """A `Rig` in MuJoCo that runs as fast as it can, and sets out its own objects.
+
+    Lighting changes with each layout, and frames carry sensor noise.
+
+    Args:
+        cameras: Any of `"wrist"` and `"environment"`.
+        size: The frames' height and width in pixels.
+        with_block: Whether the scene is `pick-and-place`'s, or `lift`'s.
+    """
+
+    def __init__(self, cell: Cell, cameras: Iterable[str], size: int, with_block: bool) -> None:
+        self._cell = cell
+        self.model = build_model(cell, with_block)
+        self.data = mujoco.MjData(self.model)
+        self._renderers = {name: Renderer(self.model, name, size, thin=True) for name in cameras}
+        self._hand = [self.model.body(name).id for name in ("flange", "left", "right")]
+        self.move(cell.joints(cell.home)[None])
+        self.arrange(Layout("", (*cell.toy, 0.0), cell.place[:2] if with_block else None, seed=0))
+
+    @property
+    def joints(self) -> np.ndarray:
+        return self.data.qpos[:6].copy()
+
+    @property
+    def opening(self) -> float:
+        return float(np.clip(self.data.qpos[6:8].sum() / STROKE, 0, 1))
+
+    @property
+    def force(self) -> np.ndarray:
+        mujoco.mj_rnePostConstraint(self.model, self.data)
+        return self.data.cfrc_ext[self._hand, 3:].sum(axis=0)
+
+    @property
+    def object_position(self) -> np.ndarray:
+        """The truth, `[3]` in metres, for scripts and tests."""
+        return self.data.qpos[8:11].copy()
+
+    def frame(self, camera: str) -> np.ndarray:
+        renderer = self._renderers[camera]
+        image = (
+            renderer.render_whole(self.data) if camera == "wrist" else renderer.render(self.data)
+        )
+        noise = self._rng.integers(-3, 4, image.shape, np.int16)
+        return (image[::-1] + noise).clip(0, 255).astype(np.uint8)
+
+    def drive(self, joints: np.ndarray, opening: float, seconds: float) -> None:
+        """Let time pass while the servos' targets move evenly to `joints` `[6]`."""
+        data = self.data
+        data.ctrl[6:] = opening * STROKE / 2
+        steps = max(1, round(seconds / TIME_STEP))
+        start = data.ctrl[:6].copy()
+        for done in range(0, steps, _SUBSTEPS):
+            count = min(_SUBSTEPS, steps - done)
+            data.ctrl[:6] = start + (joints - start) * (done + count) / steps
+            mujoco.mj_step(self.model, data, count)
+
+    def read(self) -> Reading:
+        frames = {camera: self.frame(camera) for camera in self._renderers}
+        return Reading(self.joints, self.opening, self.force, frames)
+
+    def step(self, joints: np.ndarray, opening: float) -> Reading:
+        self.drive(joints, opening, PERIOD)
+        return self.read()
+
+    def move(self, path: np.ndarray) -> None:
+        self.data.qpos[:8] = self.data.ctrl[:] = (*path[-1], STROKE / 2, STROKE / 2)
+        self.data.qvel[:8] = 0
+
+    def arrange(self, layout: Layout) -> None:
+        model, data, table = self.model, self.data, self._cell.table
+        x, y, turn = layout.object
+        data.qpos[8:] = x, y, table + OBJECT_HALF_SIZE, np.cos(turn / 2), 0, 0, np.sin(turn / 2)
+        data.qvel[:] = data.qacc_warmstart[:] = 0
+        if layout.goal is not None:
+            data.mocap_pos[0] = (*layout.goal, table + BLOCK_HALF_SIZE[2])
+        self._rng = np.random.default_rng(layout.seed)
+        model.light("lamp").diffuse = self._rng.uniform(0.4, 0.6)
+        mujoco.mj_forward(model, data)
+        for renderer in self._renderers.values():
+            renderer.forget_background()
+
+    def close(self) -> None:
+        for renderer in self._renderers.values():
+            renderer.close()
