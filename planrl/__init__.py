@@ -4,6 +4,10 @@ import pkgutil
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from planrl.commands.demos import generate_demonstrations
+    from planrl.data.fitting import load_demonstrations
+    from planrl.data.formats.opening import open_dataset
+    from planrl.data.formats.writing import write_dataset
     from planrl.errors import InputError
     from planrl.recipe import load_recipe
     from planrl.registry import register
@@ -15,23 +19,31 @@ if TYPE_CHECKING:
 __all__ = [
     "InputError",
     "evaluate_run",
+    "generate_demonstrations",
+    "load_demonstrations",
     "load_recipe",
     "load_system",
+    "open_dataset",
     "register",
     "report",
     "sweep",
     "train",
+    "write_dataset",
 ]
 
 _HOMES = {
     "InputError": "planrl.errors",
     "evaluate_run": "planrl.training.saved_run",
+    "generate_demonstrations": "planrl.commands.demos",
+    "load_demonstrations": "planrl.data.fitting",
     "load_recipe": "planrl.recipe",
     "load_system": "planrl.training.saved_run",
+    "open_dataset": "planrl.data.formats.opening",
     "register": "planrl.registry",
     "report": "planrl.training.reports.report",
     "sweep": "planrl.training.sweeps.sweep",
     "train": "planrl.training.pipeline",
+    "write_dataset": "planrl.data.formats.writing",
 }
 
 

@@ -1,9 +1,217 @@
 """`planrl demos`."""
 
 import argparse
+import json
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from planrl import layers
+from planrl.data.formats.files import check_free, creating
+from planrl.data.formats.fit.misfit import CHECKS
+from planrl.data.formats.writing import WRITERS, write_dataset
+from planrl.errors import InputError
+
+if TYPE_CHECKING:
+    from planrl.data.formats.dataset import Dataset
+    from planrl.recipe import Recipe
 
 HELP = "generate, inspect, import and export demonstrations"
+MAX_EPISODES = 1_000_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(name: str, run: Callable[..., None], summary: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary)
+        added.set_defaults(run=run)
+        return added
+
+    generate = command("generate", _generate, "record a simulator's scripted expert")
+    inspect = command("inspect", _inspect, "summarise a dataset, and draw a contact sheet")
+    into = command("import", _import, "convert a dataset to planrl's format")
+    export = command("export", _export, "convert a dataset to another format")
+    for reader in (inspect, into, export):
+        reader.add_argument(
+            "source", metavar="PATH", help="planrl's, robomimic's, IBRL's, LeRobot's or Minari's"
+        )
+        reader.add_argument("--split", metavar="NAME", help="only this mask of a robomimic file")
+        reader.add_argument("--episodes", type=_count, metavar="N", help="only the first N")
+    for writer in (generate, into, export):
+        writer.add_argument("--out", metavar="PATH", type=_path, required=True, help="a new path")
+    words: dict[str, Any] = {"nargs": "*", "metavar": "[RECIPE] key=value"}
+    generate.add_argument("words", **words, help="such as task=box-close seed=1")
+    generate.add_argument(
+        "--episodes", type=_count, metavar="N", help="default: the recipe's demos"
+    )
+    for fitter in (inspect, into):
+        fitter.add_argument(
+            "words", **words, help="such as task=box-close: fit the episodes to that environment"
+        )
+    inspect.add_argument("--sheet", metavar="FILE.png", type=_path, help="a new contact sheet")
+    inspect.add_argument("--json", action="store_true", help="print JSON")
+    into.add_argument(
+        "--rename",
+        action="append",
+        default=[],
+        type=_pair,
+        metavar="OLD=NEW",
+        help="give an observation the environment's name for it",
+    )
+    into.add_argument(
+        "--all-successful", action="store_true", help="count every episode as a success at its end"
+    )
+    into.add_argument(
+        "--accept", action="append", default=[], choices=CHECKS, help="skip this check for good"
+    )
+    export.add_argument("--format", required=True, choices=WRITERS)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= MAX_EPISODES:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to {MAX_EPISODES}")
+    return int(text)
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def _pair(text: str) -> tuple[str, str]:
+    old, _, new = text.partition("=")
+    if not old or not new:
+        raise argparse.ArgumentTypeError(f"{text!r} should have the form OLD=NEW")
+    return old, new
+
+
+def _recipe(words: list[str]) -> "Recipe":
+    from planrl.recipe import load_recipe
+
+    named = bool(words) and ("=" not in words[0] or os.path.isfile(words[0]))
+    return load_recipe(words[0] if named else layers.BASE, words[named:])
+
+
+def _open(arguments: argparse.Namespace, **edits: Any) -> "Dataset":
+    from planrl.data.formats.editing import edit_dataset
+    from planrl.data.formats.opening import open_dataset
+
+    dataset = open_dataset(arguments.source, arguments.split)
+    return edit_dataset(dataset, episodes=arguments.episodes, **edits)
+
+
+def _fitted(dataset: "Dataset", words: list[str]) -> "Dataset":
+    """Return the dataset as a run of the recipe in `words` would see it, if they name one."""
+    if not words:
+        return dataset
+    from dataclasses import replace
+
+    from planrl.data.fitting import fit_episodes
+
+    recipe = _recipe(words)
+
+    def read(notes: set[str]) -> Any:
+        with recipe.build("env", task=recipe.task) as env:
+            yield from fit_episodes(dataset, env)
+
+    return replace(dataset, read=read, about=dataset.about | {"task": recipe.task}, derived=True)
+
+
+def _write(dataset: "Dataset", out: Path, format: str) -> None:
+    count = write_dataset(out, dataset, dataset.about, format)
+    for note in sorted(dataset.notes):
+        print(f"{dataset.path}: {note}", file=sys.stderr)
+    print(f"{count} episode{'s' * (count != 1)} in {out}")
+
+
+def generate_demonstrations(recipe: "Recipe", out: str | Path, episodes: int | None = None) -> int:
+    """Write whole, successful episodes of the recipe's scripted expert, and return how many.
+
+    With a navigator in the recipe, and simulator truth, the planner takes the hand to the true
+    waypoint first, which the expert needs to get past an obstacle.
+
+    Args:
+        episodes: How many; by default the recipe's `demos`.
+    """
+    from planrl.data.formats.recording import expert_episodes
+    from planrl.envs import PlanThenInteract
+    from planrl.modes import DistanceRule
+    from planrl.training.progress import progress_bar
+    from planrl.training.seeds import Stream, episode_seeds
+    from planrl.waypoints import TrueWaypoint
+
+    count = recipe.demos if episodes is None else episodes
+    if not isinstance(count, int) or count < 1:
+        raise InputError(f"bad value {count!r} for demos: give a number of episodes from 1")
+    check_free(Path(out).expanduser())
+    with recipe.build("env", task=recipe.task) as env:
+        if getattr(env.unwrapped, "real", False) or not hasattr(env.unwrapped, "expert_action"):
+            raise InputError("only a simulator with a scripted expert can generate demonstrations")
+
+        def navigated(inner: Any) -> Any:
+            if recipe.nodes["navigator"] is None or "truth" not in env.reset(seed=0)[1]:
+                return inner
+            planner = recipe.build("planner", seed=recipe.seed)
+            parts = {"classifier": DistanceRule(), "predictor": TrueWaypoint(), "planner": planner}
+            return PlanThenInteract(inner, recipe.build("navigator", **parts))
+
+        seeds = episode_seeds(recipe.seed, Stream.DEMONSTRATIONS)
+        about = {"task": recipe.task, "fps": env.metadata.get("render_fps", 10)}
+        with progress_bar("demonstrations", count, "episode", leave=False) as bar:
+            bar.iterable = expert_episodes(env, count, seeds, navigated)
+            return write_dataset(out, bar, about)
+
+
+def _generate(arguments: argparse.Namespace) -> None:
+    check_free(arguments.out)
+    count = generate_demonstrations(_recipe(arguments.words), arguments.out, arguments.episodes)
+    print(f"{count} episode{'s' * (count != 1)} in {arguments.out}")
+
+
+def _import(arguments: argparse.Namespace) -> None:
+    check_free(arguments.out)
+    edits = {"rename": dict(arguments.rename), "accept": arguments.accept}
+    dataset = _open(arguments, **edits, all_successful=arguments.all_successful)
+    _write(_fitted(dataset, arguments.words), arguments.out, "planrl")
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    check_free(arguments.out)
+    _write(_open(arguments), arguments.out, arguments.format)
+
+
+def _inspect(arguments: argparse.Namespace) -> None:
+    if arguments.sheet is not None:
+        if arguments.sheet.suffix.lower() != ".png":
+            raise InputError(f"bad value '{arguments.sheet}' for --sheet: it should end in .png")
+        check_free(arguments.sheet)
+    from planrl.data.formats.summary import summarize
+
+    summary, sheet = summarize(_fitted(_open(arguments), arguments.words))
+    if arguments.sheet is not None:
+        if sheet is None:
+            raise InputError(f"{arguments.source} has no camera to draw a contact sheet from")
+        with creating(arguments.sheet) as partial:
+            sheet.save(partial, "PNG")
+    print(json.dumps(summary) if arguments.json else _as_text(summary))
+
+
+def _as_text(summary: dict[str, Any]) -> str:
+    spans = zip(summary["actions"]["low"], summary["actions"]["high"], strict=True)
+    lines = [
+        ("format", summary["format"]),
+        ("task", summary["task"] or "not stated"),
+        ("episodes", f"{summary['episodes']}, of which {summary['successful']} successful"),
+        ("steps", "{total}, from {shortest} to {longest} an episode".format(**summary["steps"])),
+        ("actions", ", ".join(f"{low:.3g} to {high:.3g}" for low, high in spans)),
+        *(
+            ("observation", f"{key} {column['shape']} {column['dtype']}")
+            for key, column in summary["observations"].items()
+        ),
+        *(("note", note) for note in summary["notes"]),
+    ]
+    # The names come from the file, and a terminal would obey control characters in them.
+    texts = (f"{name:<12} {value}" for name, value in lines)
+    return "\n".join("".join(filter(str.isprintable, text)) for text in texts)

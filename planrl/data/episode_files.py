@@ -1,8 +1,7 @@
-"""Episodes on disk, as HDF5 in robomimic's layout."""
+"""planrl's own files of episodes: HDF5 that robomimic reads too. See `docs/demonstrations.md`."""
 
-import json
-import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,54 +9,77 @@ import h5py
 import numpy as np
 
 from planrl.data.episode import Episode
+from planrl.data.formats import hdf5
+from planrl.data.formats.files import Taken, creating
 from planrl.errors import InputError
 
 FORMAT = 1
+SUFFIXES = (".hdf5", ".h5")
 
 
 def write_episodes(path: Path, episodes: Iterable[Episode], about: Mapping[str, Any]) -> None:
-    """Write a file that is either whole or absent. `about` is stored as JSON, and names the task."""
-    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    try:
-        with h5py.File(partial, "w") as file:
-            file.attrs["planrl_format"] = FORMAT
-            data = file.create_group("data")
-            data.attrs["env_args"] = json.dumps(dict(about))
-            for index, episode in enumerate(episodes):
-                group = data.create_group(f"demo_{index}")
-                group.attrs.update(num_samples=len(episode), terminated=episode.terminated)
-                group["actions"], group["rewards"] = episode.actions, episode.rewards
-                group["dones"] = (np.arange(len(episode)) == len(episode) - 1).astype(np.int64)
-                for key, column in episode.observations.items():
-                    group[f"obs/{key}"], group[f"final_obs/{key}"] = column[:-1], column[-1]
-        with partial.open("rb") as written:
-            os.fsync(written.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    """Write a new file, which is either whole or absent, holding one episode at a time in memory.
+
+    Args:
+        about: Stored as JSON. Its `"task"` is checked when the episodes are trained on.
+    """
+    with creating(Path(path)) as partial, h5py.File(partial, "w") as file:
+        file.attrs["planrl_format"] = FORMAT
+        for group, episode in hdf5.write_tree(file, episodes, about):
+            group.attrs["terminated"] = episode.terminated
+            for key, column in episode.observations.items():
+                hdf5.write_array(group, f"final_obs/{key}", column[-1:])
+            for key, column in episode.truth.items():
+                hdf5.write_array(group, f"truth/{key}", column)
 
 
 def append_episode(folder: Path, episode: Episode, about: Mapping[str, Any]) -> Path:
     """Add an episode to a folder as a file of its own, so that no crash can harm the others."""
-    folder.mkdir(parents=True, exist_ok=True)
-    taken = [int(file.stem) for file in folder.glob("*.hdf5") if file.stem.isdecimal()]
-    path = folder / f"{max(taken, default=-1) + 1:05}.hdf5"
-    write_episodes(path, [episode], about)
-    return path
+    while True:
+        taken = [int(file.stem) for file in folder.glob("*.hdf5") if file.stem.isdecimal()]
+        path = folder / f"{max(taken, default=-1) + 1:05}.hdf5"
+        with suppress(Taken):  # Another writer was quicker.
+            write_episodes(path, [episode], about)
+            return path
 
 
 def read_episodes(path: Path) -> Iterator[Episode]:
-    """Yield the episodes of a file, or of a folder of such files, one at a time."""
-    for name in sorted(path.glob("*.hdf5")) if path.is_dir() else [path]:
-        try:
-            with h5py.File(name) as file:
-                for index in range(len(file["data"])):
-                    group = file[f"data/demo_{index}"]
-                    observations = {
-                        key: np.concatenate([column, group["final_obs"][key][()][None]])
-                        for key, column in group["obs"].items()
-                    }
-                    actions, rewards = group["actions"][()], group["rewards"][()]
-                    yield Episode(observations, actions, rewards, bool(group.attrs["terminated"]))
-        except (OSError, KeyError) as error:
-            raise InputError(f"cannot read {name}: {error}") from None
+    """Yield the episodes of a file or a folder of files, failed ones too, one at a time.
+
+    `planrl.open_dataset` reads the other formats as well.
+    """
+    for name in episode_files(Path(path)):
+        with hdf5.open_tree(name) as file:
+            check_format(file)
+            for demo in hdf5.demo_names(file):
+                yield _read(file, demo)
+
+
+def episode_files(path: Path) -> list[Path]:
+    """Return the file itself, or a folder's HDF5 files in order. Hidden ones are not ours."""
+    if not path.is_dir():
+        return [path]
+    files = (file for file in path.iterdir() if file.suffix.lower() in SUFFIXES)
+    return sorted((file for file in files if file.name[0] != "."), key=hdf5.natural_order)
+
+
+def check_format(file: h5py.File) -> None:
+    if (found := file.attrs.get("planrl_format")) is None:
+        raise InputError(f"planrl did not write {file.filename}: use `planrl demos import` on it")
+    if not np.array_equal(found, FORMAT):
+        raise InputError(f"{file.filename} has format {found}; this planrl reads format {FORMAT}")
+
+
+def _read(file: h5py.File, name: str) -> Episode:
+    arrays = hdf5.arrays_of(file, name)
+    observations = {
+        key: np.concatenate([array[()], arrays[f"final_obs/{key}"][()]])
+        for key, array in hdf5.under(arrays, "obs").items()
+    }
+    truth = {key: array[()] for key, array in hdf5.under(arrays, "truth").items()}
+    actions, rewards = arrays["actions"][()], arrays["rewards"][()]
+    rows = {len(column) - 1 for column in observations.values()} | {len(rewards)}
+    if len(actions) and rows != {len(actions)}:
+        raise InputError(f"{name} of {file.filename} has columns of different lengths")
+    terminated = bool(file["data"][name].attrs["terminated"])
+    return Episode(observations, actions, rewards, terminated, truth)

@@ -1,0 +1,93 @@
+"""Reading other people's files, and writing ours so that nothing is overwritten."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from planrl.errors import InputError
+
+MAX_TEXT_BYTES = 256 * 10**6
+"""Of one file of metadata."""
+
+
+def check_file(path: Path) -> None:
+    """Refuse a file that is missing, empty or only a pointer to its content."""
+    if not path.is_file():
+        raise InputError(f"{path} {'is not a file' if path.exists() else 'does not exist'}")
+    with path.open("rb") as file:
+        start = file.read(64)
+    if not start:
+        raise InputError(f"{path} is empty")
+    if start.startswith(b"version https://git-lfs"):
+        raise InputError(f"{path} is a Git LFS pointer, not the data: run `git lfs pull` there")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn whatever a library raises over a damaged file into one line that names the file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"{path} is incomplete: {error} is missing") from error
+    except Exception as error:  # HDF5, Arrow, FFmpeg and Pillow share no narrower class.
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+        raise InputError(f"{path} is damaged or cut short, or cannot be read: {cause}") from error
+
+
+def read_text(path: Path) -> str:
+    with reading(path):
+        check_file(path)
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_TEXT_BYTES // 10**6} MB")
+        content = path.read_bytes()
+        return content.decode(json.detect_encoding(content))
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    with reading(path):
+        return dict(json.loads(read_text(path)))
+
+
+class Taken(InputError):
+    """Something is already where a new file was to go."""
+
+
+def check_free(path: Path) -> None:
+    if os.path.lexists(path):
+        raise Taken(f"{path} already exists, and planrl never overwrites anything")
+
+
+@contextmanager
+def creating(path: Path) -> Iterator[Path]:
+    """Yield where to write a file or a folder, which then appears at `path` whole or not at all."""
+    check_free(path)
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        _publish(partial, path)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise InputError(f"cannot write {path}: {cause}") from error
+    finally:
+        if os.path.isdir(partial):
+            shutil.rmtree(partial)
+        elif os.path.exists(partial):
+            partial.unlink()
+
+
+def _publish(partial: Path, path: Path) -> None:
+    if partial.is_file():
+        with partial.open("rb") as written:
+            os.fsync(written.fileno())
+    try:
+        os.link(partial, path)  # Unlike a rename, this fails if another writer got there first.
+    except OSError:  # That, or a folder, or a file system without links.
+        check_free(path)
+        partial.rename(path)

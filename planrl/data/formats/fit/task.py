@@ -1,0 +1,29 @@
+"""Whether a dataset is of the environment's task."""
+
+import re
+from typing import Any
+
+from planrl.data.formats.fit.misfit import Misfit
+
+
+def task_of(env: Any) -> str | None:
+    """Return the name of an unwrapped environment's task, if it can be told."""
+    for attribute in ("task_name", "task", "_task"):
+        if isinstance(task := getattr(env, attribute, None), str):
+            return task
+        if task is not None:  # MetaWorld's tasks are records, and the UR3e's are classes.
+            name = getattr(task, "name", type(task).__name__)
+            return _plain(name) + "-wall" * bool(getattr(task, "obstacles", ()))
+    return None
+
+
+def check_task(stated: object, env: Any) -> None:
+    own = task_of(env)
+    if stated and own and _plain(str(stated)) != _plain(own):
+        raise Misfit(f"it is of the task {stated!r}, not {own!r}", "task")
+
+
+def _plain(name: str) -> str:
+    """Spell `BoxClose`, `box_close` and `metaworld/box-close-v3` all as `box-close`."""
+    name = re.sub(r"[\W_]+", "-", re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name).lower())
+    return re.sub(r"^(meta-?world|mw)-|-v\d+(-goal-\w+)?$", "", name)
