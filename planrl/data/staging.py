@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from planrl.arguments import PositiveInt
 from planrl.data.episode import Episode, stack
@@ -39,7 +40,7 @@ class StagedFrames:
 
 def _stage(env: Any, start: np.ndarray, goal: np.ndarray, rng: np.random.Generator) -> Any:
     """Return the observation and the truth of one pose. Lengths are in metres, turns in radians."""
-    phase = rng.choice(["approaching", "beside", "holding"], p=[0.3, 0.3, 0.4])
+    phase = rng.choice(["approaching", "beside", "holding"], p=[0.25, 0.25, 0.5])
     toward_goal = rng.uniform(0, 1.1) * (goal - env.object_origin) + rng.normal(0, 0.045, 3)
     shift, turn = np.zeros(3), np.zeros(3)
     if phase == "holding":
@@ -60,7 +61,14 @@ def _stage(env: Any, start: np.ndarray, goal: np.ndarray, rng: np.random.Generat
         hand, opening = over_object + rng.normal(0, 0.02, 3), min(1, rng.uniform(0.28, 1.3))
     else:
         over_object[2] = lowest + rng.uniform(0, 1) ** 1.5 * (waypoint[2] - 0.03 - lowest)
-        hand, opening = over_object + rng.normal(0, (0.013, 0.006, 0.003)), rng.uniform(0.28, 0.6)
+        hand, opening = over_object + rng.normal(0, (0.018, 0.006, 0.004)), rng.uniform(0.28, 0.6)
+        if rng.random() < 0.4:
+            # An object that catches on something swings about the fingertips. An agent that cannot
+            # see this never learns to avoid it.
+            swing = Rotation.from_rotvec(rng.normal(0, (0.7, 0.4, 0.3)))
+            arm = env.object_origin + shift - (hand - (0, 0, 0.035))
+            turn = (swing * Rotation.from_rotvec(turn)).as_rotvec()
+            env.place_object(shift + swing.apply(arm) - arm, turn)
     hand[2] = max(hand[2], 0.04)
     truth = env.place_hand(hand, opening)
     return env.observe(), truth
