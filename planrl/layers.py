@@ -1,6 +1,7 @@
 """Finding a recipe's files, and stacking them with the command line's overrides."""
 
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,13 @@ def read_recipe(
         return [layer]
     parent = str(layer.pop("extends", BASE))
     return [*read_recipe(parent, path.parent, (*seen, path.resolve())), layer]
+
+
+def split_words(words: Sequence[str]) -> tuple[str | None, list[str]]:
+    """Part the recipe or file that may come first on a command line from the key=value words."""
+    if words and ("=" not in words[0] or os.path.isfile(words[0])):
+        return words[0], list(words[1:])
+    return None, list(words)
 
 
 def read_overrides(overrides: Iterable[str]) -> Layer:

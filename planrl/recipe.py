@@ -2,13 +2,14 @@
 
 import dataclasses
 import inspect
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from annotated_types import Interval
 from omegaconf import OmegaConf
+from pydantic import Field
 
 from planrl import layers, registry
 from planrl.arguments import NonNegativeInt
@@ -17,6 +18,9 @@ from planrl.layers import NODES, Layer
 from planrl.signatures import check_arguments, parameters
 
 FORMAT = 1
+
+_Count = Annotated[int, Interval(ge=0, le=10_000)]
+_FileName = Annotated[str, Field(pattern=r"[^\d\s.+-]")]
 
 _FROM_NODES = {
     "perception": "perception",
@@ -53,7 +57,7 @@ class Recipe:
 
     Attributes:
         steps: The budget of online environment steps, navigation and warm-up included.
-        demos: Successful demonstrations to record.
+        demos: Successful demonstrations to record from the script, or a file or folder of them.
         threads: CPU threads for torch. Results repeat exactly only with the same number.
         nodes: For each key of `NODES`, a component's `name` and arguments, or None.
     """
@@ -63,7 +67,7 @@ class Recipe:
     profile: str
     seed: Annotated[int, Interval(ge=0, lt=2**32)] = 0
     steps: NonNegativeInt = 15_000
-    demos: Annotated[int, Interval(ge=0, le=10_000)] = 3
+    demos: Annotated[_Count | _FileName, Field(union_mode="left_to_right")] = 3
     device: Literal["cpu", "cuda"] = "cpu"
     threads: Annotated[int, Interval(ge=1, le=1024)] = 1
     evaluation: Evaluation
@@ -119,6 +123,12 @@ def load_recipe(recipe: str | Path = layers.BASE, overrides: Iterable[str] = ())
     return _check(merged, defaults, first=[key for layer in (typed, *files) for key in layer])
 
 
+def recipe_from_words(words: Sequence[str]) -> Recipe:
+    """Load the recipe that a command line gives as `[RECIPE] [key=value ...]`."""
+    source, overrides = layers.split_words(words)
+    return load_recipe(layers.BASE if source is None else source, overrides)
+
+
 def settable(component: type) -> dict[str, inspect.Parameter]:
     """Return the constructor's parameters that a recipe can set."""
     return {key: value for key, value in parameters(component).items() if key not in SUPPLIED}
@@ -171,7 +181,7 @@ def _check_node(key: str, merged: Layer, defaults: Layer) -> dict[str, Any] | No
 
 def _check_whole(recipe: Recipe) -> None:
     nodes = recipe.nodes
-    for key in ("env", "frames", "held_out", "labeller"):
+    for key in ("env", "frames", "labeller"):
         if nodes[key] is None:
             raise InputError(f"{key} cannot be null")
     if nodes["agent"] is None and nodes["bc"] is None:

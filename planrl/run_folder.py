@@ -52,6 +52,7 @@ class RunFolder:
         self.metrics = self.path / "metrics.csv"
         self.curves = self.path / "curves.png"
         self.video = self.path / "rollout.mp4"
+        self.episodes = self.path / "episodes"
         self.checkpoint = self.path / "checkpoints" / "final.safetensors"
         self.summary = self.path / "summary.json"
 
@@ -66,7 +67,7 @@ class RunFolder:
 
     def check_free(self) -> None:
         if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
-            raise InputError(f"{self.path} already exists, and a run never overwrites anything")
+            raise InputError(f"{self.path} already exists, and planrl never overwrites anything")
 
     def check_finished(self) -> None:
         for path in (self.path, self.recipe, self.checkpoint):

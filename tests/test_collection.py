@@ -9,6 +9,7 @@ from planrl.data.replay import Replay
 from planrl.envs import PlanThenInteract
 from planrl.errors import InputError
 from planrl.training.collection import StepBudget, collect
+from planrl.training.learners import InlineLearner
 from planrl.training.online import learn_online
 
 UP = np.array([0, 0, 1, 1], np.float32)
@@ -93,7 +94,8 @@ class Spy:
 
 def test_warm_up_goes_through_bc_and_updates_follow_interaction_steps():
     agent, bc, replay = Spy(), Spy(), Replay(warmup_episodes=2)
-    list(learn_online(navigated(PointEnv(wins=high), 13 * 6), agent, bc, replay, range(9), "cpu"))
+    env = navigated(PointEnv(wins=high), 13 * 6)
+    list(learn_online(env, InlineLearner(agent, replay), bc, range(9), "cpu"))
     assert (bc.acted, agent.acted, len(replay)) == (1 + 6, 12, 18)
     assert agent.learnt == len(range(6, 19, 2))
 
@@ -101,7 +103,9 @@ def test_warm_up_goes_through_bc_and_updates_follow_interaction_steps():
 def test_training_ends_though_the_agent_never_gets_a_turn():
     agent, replay = Spy(), Replay()
     steps = list(
-        learn_online(navigated(PointEnv(limit=4), 20), agent, None, replay, range(9), "cpu")
+        learn_online(
+            navigated(PointEnv(limit=4), 20), InlineLearner(agent, replay), None, range(9), "cpu"
+        )
     )
-    assert [step.success for step, _ in steps] == [False] * 5
+    assert [step.success for step in steps] == [False] * 5
     assert (len(replay), agent.learnt) == (0, 0)

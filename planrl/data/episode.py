@@ -12,6 +12,11 @@ def stack(rows: Sequence[Mapping[str, Any]]) -> dict[str, np.ndarray]:
     return {key: np.stack([row[key] for row in rows]) for key in rows[0]}
 
 
+def join(tables: Sequence[Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Put dicts of arrays end to end."""
+    return {key: np.concatenate([table[key] for table in tables]) for key in tables[0]}
+
+
 @dataclass(frozen=True)
 class Episode:
     """Frames of one episode, and the `T` actions between them.
@@ -34,6 +39,11 @@ class Episode:
 
     def __len__(self) -> int:
         return len(self.actions)
+
+    def frames(self) -> list[dict[str, np.ndarray]]:
+        """Return the observations one by one."""
+        rows = zip(*self.observations.values(), strict=True)
+        return [dict(zip(self.observations, row, strict=True)) for row in rows]
 
 
 class EpisodeRecorder:

@@ -7,7 +7,8 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from planrl.arguments import Positive
-from planrl.data.episode import Episode
+from planrl.data.cameras import Camera
+from planrl.data.episode import Episode, join
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Frames:
         points: `[N, P, 3]` float32, the positions to track. The first is the object.
         pixels: For any of the cameras, where those points appear: `[N, P, 2]` float32, (right,
             down) in [-1, 1].
+        cameras: The cameras that the labeller has calibrated. With those, a point or a pixel that
+            is not known is NaN.
     """
 
     observations: Mapping[str, np.ndarray]
@@ -30,9 +33,13 @@ class Frames:
     waypoints: np.ndarray
     points: np.ndarray
     pixels: Mapping[str, np.ndarray] = field(default_factory=dict)
+    cameras: Mapping[str, Camera] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.modes)
+
+    def without_images(self) -> dict[str, np.ndarray]:
+        return {key: column for key, column in self.observations.items() if column.ndim < 4}
 
 
 @runtime_checkable
@@ -60,11 +67,15 @@ def is_interaction(hand: np.ndarray, truth: Mapping[str, np.ndarray], radius: fl
     The paper thresholds the distance to the object. With the segment, a hand that has arrived at
     the waypoint is also labelled as interacting.
     """
-    start = truth["waypoint"]
-    along = truth["points"][..., 0, :] - start
-    share = np.vecdot(hand - start, along) / np.maximum(np.vecdot(along, along), 1e-12)
-    nearest = start + np.clip(share, 0, 1)[..., None] * along
-    return (np.linalg.norm(hand - nearest, axis=-1) <= radius) | truth["touching"]
+    distance = distance_to_segment(hand, truth["waypoint"], truth["points"][..., 0, :])
+    return (distance <= radius) | truth["touching"]
+
+
+def distance_to_segment(point: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """Return distances `[...]` for positions `[..., 3]`."""
+    along = end - start
+    share = np.vecdot(point - start, along) / np.maximum(np.vecdot(along, along), 1e-12)
+    return np.linalg.norm(point - (start + np.clip(share, 0, 1)[..., None] * along), axis=-1)
 
 
 class TruthLabeller:
@@ -82,8 +93,8 @@ class TruthLabeller:
     def label(self, episodes: Sequence[Episode]) -> Frames:
         if not episodes or not all(episode.truth for episode in episodes):
             raise ValueError("the truth labeller needs episodes that carry simulator truth")
-        observations = _join([episode.observations for episode in episodes])
-        truth = _join([episode.truth for episode in episodes])
+        observations = join([episode.observations for episode in episodes])
+        truth = join([episode.truth for episode in episodes])
         lengths = [len(episode.truth["points"]) for episode in episodes]
         return Frames(
             observations,
@@ -97,7 +108,3 @@ class TruthLabeller:
                 if f"pixels/{camera}" in truth
             },
         )
-
-
-def _join(tables: Sequence[Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
-    return {key: np.concatenate([table[key] for table in tables]) for key in tables[0]}

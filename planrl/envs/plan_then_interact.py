@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
+from planrl.hardware.faults import Fault
 from planrl.navigation import Navigator, PlanningSpace
 from planrl.observations import Observation
 
@@ -26,6 +27,9 @@ class PlanThenInteract(gym.Wrapper):
     episode ends inside `reset`, the next `step` moves nothing and returns that ending with
     `info["skipped"]` set: count the episode, but do not learn from that transition.
     `info["env_steps"]` is the number of physical steps that the call took.
+
+    While a step's info holds an `"executed_action"`, a person has taken over. The navigator stands
+    back, and those steps count as interaction.
 
     Anything that must see every physical step, such as a time limit, belongs inside this wrapper.
     """
@@ -52,13 +56,24 @@ class PlanThenInteract(gym.Wrapper):
     def _navigate(self, step: _Step, gripper: float, env_steps: int) -> _Step:
         """Follow the navigator until it hands over, holding the gripper's last command."""
         reward = float(step.reward)
-        while not (step.terminated or step.truncated):
+        taken_over = "executed_action" in step.info
+        while not (step.terminated or step.truncated or taken_over):
             truth = step.info.get("truth")
             target = self.navigator.next_state(step.observation, self._space, truth)
             if target is None:
+                self._stop_if_stuck()
                 break
             step = _Step(*self.env.step(self._space.action(target, gripper)))
             reward += float(step.reward)
             env_steps += 1
+            # That action was no answer to the observation that the agent last saw.
+            taken_over = step.info.pop("executed_action", None) is not None
+        if taken_over:
+            self.navigator.stand_back()
         info = {**step.info, "skipped": False, "env_steps": env_steps}
         return step._replace(reward=reward, info=info)
+
+    def _stop_if_stuck(self) -> None:
+        """Without a path, a simulation hands over to the agent. A real robot does not."""
+        if self.navigator.stuck and getattr(self.unwrapped, "real", False):
+            raise Fault(f"no free path leads to the waypoint {self.navigator.waypoint}")

@@ -11,15 +11,15 @@ from planrl.data.labels import Frames
 from planrl.networks.lesson import Batch, Lesson, batch_of_one, device_of, tensors
 from planrl.networks.mlp import mlp
 from planrl.observations import Observation
-from planrl.perception import KeypointNet
+from planrl.perception import Perception
 
 
 class ModeNet(nn.Module):
-    """Classifies the mode from where the object is seen relative to the hand, and the gripper."""
+    """Classifies the mode from where the target is seen relative to the hand, and the gripper."""
 
     def __init__(
         self,
-        perception: KeypointNet,
+        perception: Perception,
         *,
         hidden: PositiveInt = 64,
         updates: PositiveInt = 800,
@@ -33,8 +33,9 @@ class ModeNet(nn.Module):
     def forward(self, observations: Batch) -> Tensor:
         """Return logits `[B]` for observations that hold `"points"`."""
         proprio = observations["proprio"]
-        offset = observations["points"][:, 0] - proprio[:, :3]
-        return self.head(torch.cat([20 * offset, proprio[:, 3:]], dim=1))[:, 0]
+        target, seen = self.perception.target(observations)
+        logits = self.head(torch.cat([20 * (target - proprio[:, :3]), proprio[:, 3:]], dim=1))
+        return logits[:, 0].where(seen, -10)
 
     def reset(self) -> None:
         self.perception.reset()
@@ -45,7 +46,7 @@ class ModeNet(nn.Module):
         return self(batch).sigmoid().item()
 
     def lessons(self, frames: Frames) -> Iterator[Lesson]:
-        rows = tensors({"proprio": frames.observations["proprio"], "mode": frames.modes})
+        rows = tensors({**frames.without_images(), "mode": frames.modes})
         rows["points"] = self.perception.locate(frames)
         yield Lesson("ModeNet", self.head, rows, self._loss, self.updates, 128, self.learning_rate)
 

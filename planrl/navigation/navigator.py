@@ -71,6 +71,11 @@ class Navigator:
     def path(self) -> np.ndarray | None:
         return None if self._follower is None else self._follower.path
 
+    @property
+    def stuck(self) -> bool:
+        """Whether the latest plan found no path."""
+        return self.waypoint is not None and self._follower is None
+
     def next_state(
         self, observation: Observation, space: PlanningSpace, truth: Truth | None = None
     ) -> np.ndarray | None:
@@ -102,6 +107,10 @@ class Navigator:
             self._steps += 1
             return self._follower.advance()
         return None
+
+    def stand_back(self) -> None:
+        """Drop the plan, as someone else has moved the arm. The classifier may recall it."""
+        self.navigating, self._agreed, self._votes = False, True, 0
 
     def _start_navigating(self) -> None:
         self.navigating = True

@@ -1,6 +1,9 @@
-"""The keypoint network that ModeNet, NavNet and the agent's features share."""
+"""The keypoint networks that ModeNet, NavNet and the agent's features share."""
 
 from planrl.perception.features import KeypointFeatures
 from planrl.perception.keypoint_net import KeypointNet
+from planrl.perception.tabletop import TabletopNet
 
-__all__ = ["KeypointFeatures", "KeypointNet"]
+Perception = KeypointNet | TabletopNet
+
+__all__ = ["KeypointFeatures", "KeypointNet", "Perception", "TabletopNet"]

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from planrl.networks.lesson import Batch
 from planrl.perception.keypoint_net import KeypointNet
+from planrl.perception.tabletop import TabletopNet
 
 
 class KeypointFeatures(nn.Module):
@@ -17,7 +18,7 @@ class KeypointFeatures(nn.Module):
     frozen = True
     inputs: tuple[str, ...] = ("points", "proprio")
 
-    def __init__(self, perception: KeypointNet) -> None:
+    def __init__(self, perception: KeypointNet | TabletopNet) -> None:
         super().__init__()
         self.size = 6 * perception.points + 2
 

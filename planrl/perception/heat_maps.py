@@ -19,10 +19,15 @@ def _convolution(inputs: int, outputs: int, size: int, **kwargs: int) -> list[nn
 
 
 class HeatMaps(nn.Module):
-    """One heat map for each point, at a quarter of the frame's resolution."""
+    """One heat map for each point, at a quarter of the frame's resolution.
 
-    def __init__(self, points: int) -> None:
+    Args:
+        doubts: Whether the map of a point that is well out of view learns to be flat.
+    """
+
+    def __init__(self, points: int, *, doubts: bool = False) -> None:
         super().__init__()
+        self.doubts = doubts
         self.layers = nn.Sequential(
             *_convolution(3, 16, 4, stride=2, padding=1),
             *_convolution(16, 32, 4, stride=2, padding=1),
@@ -38,7 +43,7 @@ class HeatMaps(nn.Module):
         return torch.cat([2 * CELL * found[..., :2] / _extent(frames) - 1, found[..., 2:]], dim=2)
 
     def loss(self, frames: Tensor, positions: Tensor) -> Tensor:
-        """Return how far the maps are from the true image positions `[B, P, 2]`."""
+        """Return how far the maps are from the true image positions `[B, P, 2]`; NaN if unknown."""
         return self._loss(frames, (positions + 1) / 2 * _extent(frames))
 
     def crop_loss(self, frames: Tensor, positions: Tensor) -> Tensor:
@@ -46,16 +51,22 @@ class HeatMaps(nn.Module):
         count, points, _ = positions.shape
         pixels = (positions + 1) / 2 * _extent(frames)
         anchors = pixels[torch.arange(count), torch.randint(points, (count,))]
+        anywhere = pixels.nan_to_num().amax(dim=1)
+        anchors = anchors.where(anchors.isfinite(), anywhere).clamp(min=0).minimum(_extent(frames))
         corners = (anchors - torch.empty_like(anchors).uniform_(8, CROP - 8)).round()
         return self._loss(crop(frames, corners.long(), CROP, CROP), pixels - corners[:, None])
 
     def _loss(self, frames: Tensor, pixels: Tensor) -> Tensor:
-        log_heat, cells = self._log_heat(frames), pixels / CELL
+        log_heat, cells = self._log_heat(frames), pixels.nan_to_num() / CELL
         target = (-_squared_distances(log_heat, cells) / (2 * 0.6**2)).softmax(dim=2)
         cross_entropy = -(target * log_heat.flatten(2)).sum(dim=2)
         miss = (_locate(log_heat)[..., :2] - cells).abs().sum(dim=2)
         in_view = ((pixels > CELL) & (pixels < _extent(frames) - CELL)).all(dim=2)
-        return ((cross_entropy + miss.clamp(max=2)) * in_view).mean()
+        losses = (cross_entropy + miss.clamp(max=2)) * in_view
+        if self.doubts:
+            gone = ((pixels < -CELL) | (pixels > _extent(frames) + CELL)).any(dim=2)
+            losses = losses - log_heat.mean(dim=(2, 3)) * gone
+        return losses.mean()
 
     def _log_heat(self, frames: Tensor) -> Tensor:
         images = to_float(frames)

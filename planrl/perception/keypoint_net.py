@@ -96,6 +96,11 @@ class KeypointNet(nn.Module):
         rows = tensors(frames.observations)
         return in_chunks(lambda batch: self(batch)[0], rows, device_of(self))
 
+    def target(self, observations: Batch) -> tuple[Tensor, Tensor]:
+        """Return what to approach, `[B, 3]`, and whether it has been seen, `[B]`: the object."""
+        target = observations["points"][:, 0]
+        return target, torch.ones_like(target[:, 0], dtype=torch.bool)
+
     def lessons(self, frames: Frames) -> Iterator[Lesson]:
         self.placer.calibrate(frames)
         labelled = [camera for camera in self.heat_maps if camera in frames.pixels]

@@ -12,7 +12,7 @@ from typing import Any
 
 import platformdirs
 from filelock import FileLock
-from torch import Tensor
+from torch import Tensor, nn
 
 from planrl import registry
 from planrl.errors import InputError
@@ -46,9 +46,12 @@ def cached(
     """Return the entry that `make` gives, from the cache if an equal run has made it before.
 
     The key covers the task, seed, device and threads, the given nodes and the source of their
-    components, planrl's own source, the packages' versions, and `more`.
+    components, planrl's own source, the packages' versions, and `more`. Nothing is cached if any
+    of that names a file, which may change.
     """
     used = {key: node for key in nodes if (node := recipe.nodes[key]) is not None}
+    if _names_a_file([used, more]):
+        return make()
     sources = [_source(registry.lookup(NODES[key], node["name"])) for key, node in used.items()]
     settings = recipe.task, recipe.seed, recipe.device, recipe.threads
     everything = [settings, used, sources, _own_source(), package_versions(), more]
@@ -58,6 +61,20 @@ def cached(
         if not path.exists():
             save_tensors(path, *make())
     return load_tensors(path)
+
+
+def fingerprint(part: object) -> list[float]:
+    """Tell apart networks that one node can describe, as when their weights are downloaded."""
+    state = part.state_dict() if isinstance(part, nn.Module) else {}
+    return [value.double().sum().item() for value in state.values()]
+
+
+def _names_a_file(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        value = [item for key, item in value.items() if key != "name"]
+    if isinstance(value, list):
+        return any(map(_names_a_file, value))
+    return isinstance(value, str) and os.path.exists(os.path.expanduser(value))
 
 
 def _source(component: type) -> str:

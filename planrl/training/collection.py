@@ -28,11 +28,12 @@ class StepBudget(gym.Wrapper):
         self.env_steps = 0
 
     def reset(self, **kwargs: Any) -> tuple[Any, dict[str, Any]]:
-        self._start = self.env.reset(**kwargs)
+        if self.env_steps < self.limit:  # The collector resets even after the last episode.
+            self._start = self.env.reset(**kwargs)
         return self._start
 
     def step(self, action: np.ndarray) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        if self.env_steps >= self.limit:  # The collector resets even after the last episode.
+        if self.env_steps >= self.limit:
             observation, info = self._start
             return observation, 0.0, False, True, {**info, "out_of_budget": True}
         observation, reward, terminated, truncated, info = self.env.step(action)
@@ -96,7 +97,7 @@ def collect(
             if interacted:
                 recorder = recorder or EpisodeRecorder({key: row[key] for key in inputs})
                 observation = {key: after[key] for key in inputs}
-                recorder.add(row["action"], after["reward"].item(), observation)
+                recorder.add(after["executed_action"], after["reward"].item(), observation)
                 if done:
                     episode, recorder = recorder.finish(after["terminated"].item()), None
             success = after["success"].item() if done and not after["out_of_budget"] else None
@@ -126,6 +127,7 @@ class _TorchEnv(EnvBase):
             {key: Unbounded(spaces[key].shape, dtype=_dtype(spaces[key])) for key in inputs}
             | {key: flag.clone() for key in self._FLAGS}
             | {"env_steps": Unbounded((1,), dtype=torch.long)}
+            | {"executed_action": Unbounded(env.action_space.shape)}
         )
         self.action_spec = Bounded(-1, 1, env.action_space.shape)
         self.reward_spec = Unbounded((1,))
@@ -135,13 +137,16 @@ class _TorchEnv(EnvBase):
 
     def _reset(self, state: TensorDictBase | None, **kwargs: Any) -> TensorDict:
         observation, info = self._gym.reset(seed=next(self._seeds))
-        return self._pack(observation, info, terminated=False, truncated=False, done=False)
+        packed = self._pack(observation, info, terminated=False, truncated=False, done=False)
+        return packed.set("executed_action", self.action_spec.zero())
 
     def _step(self, state: TensorDictBase) -> TensorDict:
         observation, reward, terminated, truncated, info = self._gym.step(state["action"].numpy())
         done = terminated or truncated
         scalars = {"terminated": terminated, "truncated": truncated, "done": done}
-        return self._pack(observation, info, reward=float(reward), **scalars)
+        executed = torch.as_tensor(info.get("executed_action", state["action"]))
+        packed = self._pack(observation, info, reward=float(reward), **scalars)
+        return packed.set("executed_action", executed)
 
     def _set_seed(self, seed: int | None) -> None:
         raise NotImplementedError("episodes take their seeds from the sequence given")

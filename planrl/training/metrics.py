@@ -6,10 +6,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from torch import Tensor
-
 from planrl.run_folder import write_table
 from planrl.training.collection import Step
+from planrl.training.learners import Losses
 from planrl.training.loggers import Log
 
 TRAIN_WINDOW = 50
@@ -22,7 +21,7 @@ class Metrics:
     def __init__(self, path: Path, log: Log | None = None) -> None:
         self._path, self._log = path, log
         self.rows: list[dict[str, Any]] = []
-        self.env_steps = self.interaction_steps = self.updates = self.episodes = 0
+        self.env_steps = self.interaction_steps = self.updates = self.episodes = self.successes = 0
         self._outcomes: deque[bool] = deque(maxlen=TRAIN_WINDOW)
         self._recent: defaultdict[str, list[float]] = defaultdict(list)
 
@@ -30,17 +29,21 @@ class Metrics:
     def success(self) -> float | None:
         return fmean(self._outcomes) if self._outcomes else None
 
-    def add(self, step: Step, losses: dict[str, Tensor]) -> None:
+    def add(self, step: Step) -> None:
         self.env_steps = step.env_steps
-        self.updates += bool(losses)
         if step.interacted:
             self.interaction_steps += 1
             self._recent["bc_share"].append(step.imitated)
         if step.success is not None:
             self.episodes += 1
+            self.successes += step.success
             self._outcomes.append(step.success)
-        for name, loss in losses.items():
-            self._recent[name].append(loss.item())
+
+    def add_updates(self, updates: Losses) -> None:
+        self.updates += len(updates)
+        for losses in updates:
+            for name, loss in losses.items():
+                self._recent[name].append(loss.item())
 
     def write_row(self, evaluation: Mapping[str, Any] | None = None) -> None:
         """Write the counters, the means since the last row, and the result of any `evaluate`."""
@@ -49,6 +52,7 @@ class Metrics:
             "interaction_steps": self.interaction_steps,
             "updates": self.updates,
             "episodes": self.episodes,
+            "successes": self.successes,
             "train": self.success,
             **{name: fmean(values) for name, values in self._recent.items()},
         }

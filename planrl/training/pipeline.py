@@ -1,18 +1,21 @@
 """One run, from a recipe to a run folder."""
 
 import time
-from contextlib import nullcontext
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from planrl.data.episode import Episode
+from planrl.envs.archive import Archive
 from planrl.recipe import Recipe
 from planrl.run_folder import RunFolder
 from planrl.training.cache import cache_folder, package_versions
 from planrl.training.collection import StepBudget
 from planrl.training.curves import draw_curves
+from planrl.training.demonstrations import Demonstrations
 from planrl.training.evaluation import evaluate
+from planrl.training.learners import BackgroundLearner, InlineLearner
 from planrl.training.metrics import Metrics
-from planrl.training.offline import get_demonstrations, train_perception
+from planrl.training.offline import Labels, train_perception
 from planrl.training.online import learn_online
 from planrl.training.progress import progress_bar
 from planrl.training.seeds import Stream, episode_seeds, seed_stage
@@ -38,14 +41,21 @@ def train(recipe: Recipe, out: str | Path | None = None, *, cores: int | None = 
     for part in system.parts.values():
         if hasattr(part, "prepare"):
             part.prepare()
+    source = Demonstrations(system)
+    labels = Labels(system, source)
+    labels.check()
+    source.check()
     cache_folder()
     run = RunFolder.unused(recipe.label) if out is None else RunFolder(out)
     run.create(recipe.to_yaml())
+    if system.robot is not None:
+        system.robot = Archive(system.robot, run.episodes, {"task": recipe.task})
 
-    with nullcontext() if logger is None else logger.open(run.path, recipe.to_dict()) as log:
+    with closing(system), ExitStack() as stack:
+        log = logger and stack.enter_context(logger.open(run.path, recipe.to_dict()))
         metrics = Metrics(run.metrics, log)
-        perception = train_perception(system)
-        demonstrations = _imitate(system)
+        perception = train_perception(system, labels)
+        demonstrations = _imitate(system, source)
         if "agent" in system.parts:
             _train_agent(system, demonstrations, metrics, cores)
         save_tensors(run.checkpoint, system.networks().state_dict())
@@ -53,7 +63,7 @@ def train(recipe: Recipe, out: str | Path | None = None, *, cores: int | None = 
         metrics.write_row(final)
 
     draw_curves(metrics.rows, final["success"], recipe.label, run.curves)
-    if recipe.evaluation.videos:
+    if recipe.evaluation.videos and not system.real:
         write_video(system, run.video)
     run.write_summary(
         {
@@ -78,11 +88,11 @@ def train(recipe: Recipe, out: str | Path | None = None, *, cores: int | None = 
     return run
 
 
-def _imitate(system: System) -> list[Episode]:
+def _imitate(system: System, source: Demonstrations) -> list[Episode]:
     """Get the demonstrations if anything uses them, and train BC on them."""
     recipe, bc = system.recipe, system.parts.get("bc")
     in_replay = (recipe.nodes["replay"] or {}).get("demonstrations")
-    demonstrations = get_demonstrations(system) if recipe.demos and (bc or in_replay) else []
+    demonstrations = source.for_agent() if recipe.demos and (bc or in_replay) else []
     if bc is not None:
         seed_stage(recipe.seed, "bc")
         teach(bc, demonstrations, recipe.device)
@@ -102,19 +112,24 @@ def _train_agent(
     env = system.deploy(system.make_env(), lambda env, _: StepBudget(env, recipe.steps))
     seeds = episode_seeds(recipe.seed, Stream.TRAINING)
     seed_stage(recipe.seed, "online")
-    with env, progress_bar("training", recipe.steps, "step") as bar:
-        bc = system.parts.get("bc")
-        for step, losses in learn_online(env, agent, bc, replay, seeds, recipe.device):
+    learner = (BackgroundLearner if system.real else InlineLearner)(agent, replay)
+    # One robot cannot play an evaluation in the middle of a training episode.
+    every = 0 if system.real else evaluation.every
+    with env, closing(learner), progress_bar("training", recipe.steps, "step") as bar:
+        for step in learn_online(env, learner, system.parts.get("bc"), seeds, recipe.device):
             before, now = metrics.env_steps, step.env_steps
-            metrics.add(step, losses)
+            metrics.add(step)
+            metrics.add_updates(learner.take_losses())
             bar.set_postfix(success=f"{metrics.success or 0:.2f}", refresh=False)
             bar.update(now - before)
             if now == recipe.steps:
                 break  # The final evaluation writes the last row.
-            if _passed(evaluation.every, before, now):
+            if _passed(every, before, now):
                 metrics.write_row(evaluate(system, evaluation.interim_episodes, recipe.seed, cores))
             elif _passed(ROW_EVERY, before, now):
                 metrics.write_row()
+        learner.wait()
+        metrics.add_updates(learner.take_losses())
 
 
 def _passed(period: int, before: int, after: int) -> bool:

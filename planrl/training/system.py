@@ -1,6 +1,7 @@
 """The components of one recipe, built and wired together."""
 
 import copy
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,7 @@ import torch
 from torch import nn
 
 from planrl.agents import Agent, Policy
-from planrl.envs import Annotate, PlanThenInteract
+from planrl.envs import Annotate, Annotator, PlanThenInteract
 from planrl.errors import InputError
 from planrl.networks.encoders import Encoder, StoredFeatures
 from planrl.networks.lesson import batch_of_one
@@ -17,6 +18,8 @@ from planrl.observations import Observation, is_privileged
 from planrl.recipe import Recipe
 from planrl.training.seeds import seed_stage
 
+LABEL_NODES = ("env", "frames", "held_out", "labeller")
+"""The nodes that decide which labelled frames there are."""
 PERCEPTION_NODES = ("perception", "modenet", "navnet")
 """The nodes that learn from labelled frames, in the order in which they do."""
 
@@ -26,6 +29,7 @@ class System:
 
     Attributes:
         parts: The components by the recipe's keys. Nodes that are null or unused are absent.
+        robot: The environment, if it is a real robot. There is only one, so every stage shares it.
     """
 
     def __init__(self, recipe: Recipe) -> None:
@@ -34,9 +38,16 @@ class System:
         torch.set_num_threads(recipe.threads)
         self.recipe = recipe
         self.parts: dict[str, Any] = {}
-        with self.make_env() as env:
-            self._observation_space = env.observation_space
-            self._action_size = gym.spaces.flatdim(env.action_space)
+        self.robot: gym.Env | None = None
+        env = self.make_env()
+        self._observation_space = env.observation_space
+        self._action_size = gym.spaces.flatdim(env.action_space)
+        if getattr(env, "real", False):
+            self.robot = env
+        else:
+            env.close()
+        self.close = weakref.finalize(self, env.close if self.real else lambda: None)
+        """Lets go of the robot, if there is one."""
 
         self._add("perception", points=recipe.build("labeller").points)
         if recipe.nodes["navigator"]:
@@ -47,6 +58,10 @@ class System:
             self._add("bc", encoder=self._encoder(node))
         if recipe.nodes["agent"]:
             self._add("agent", encoder=self._encoder("encoder"), proposal=self.parts.get("bc"))
+
+    @property
+    def real(self) -> bool:
+        return self.robot is not None
 
     @property
     def policy(self) -> Policy:
@@ -70,8 +85,17 @@ class System:
         return self.parts["agent"]
 
     def make_env(self) -> gym.Env:
-        """Return a new environment, with no wrappers."""
+        """Return a new environment without perception or navigation, or the one robot."""
+        if self.robot is not None:
+            return _Lent(self.robot)
         return self.recipe.build("env", task=self.recipe.task)
+
+    def annotators(self, parts: dict[str, Any] | None = None) -> list[Annotator]:
+        """Return the frozen networks that run on every frame, in order."""
+        parts = self.parts if parts is None else parts
+        encoders = [key for key in ("encoder", "bc_encoder") if key in parts]
+        features = [_Features(key, parts[key], self.recipe.device) for key in encoders]
+        return [parts["perception"], *features] if "perception" in parts else [*features]
 
     def deploy(
         self, env: gym.Env, inside: Callable[[gym.Env, Any], gym.Env] | None = None
@@ -87,11 +111,8 @@ class System:
         """
         stateful = (*PERCEPTION_NODES, "encoder", "bc_encoder")
         own = copy.deepcopy({key: self.parts[key] for key in stateful if key in self.parts})
-        if "perception" in own:
-            env = Annotate(env, own["perception"])
-        for key in ("encoder", "bc_encoder"):
-            if key in own:
-                env = Annotate(env, _Features(key, own[key], self.recipe.device))
+        for annotator in self.annotators(own):
+            env = Annotate(env, annotator)
         navigator = self.recipe.build(
             "navigator",
             classifier=own.get("modenet"),
@@ -125,6 +146,11 @@ class System:
             return encoder
         self.parts[key] = encoder
         return StoredFeatures(_Features.entry(key), encoder.size)
+
+
+class _Lent(gym.Wrapper):
+    def close(self) -> None:
+        """Leave the robot connected and armed for the next stage."""
 
 
 class _Features:

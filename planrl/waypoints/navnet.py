@@ -11,15 +11,15 @@ from planrl.data.labels import Frames
 from planrl.networks.lesson import Batch, Lesson, batch_of_one, device_of, tensors
 from planrl.networks.mlp import mlp
 from planrl.observations import Observation
-from planrl.perception import KeypointNet
+from planrl.perception import Perception
 
 
 class NavNet(nn.Module):
-    """Predicts the waypoint as a learned offset from where the object is seen."""
+    """Predicts the waypoint as a learned offset from where the target is seen."""
 
     def __init__(
         self,
-        perception: KeypointNet,
+        perception: Perception,
         *,
         hidden: PositiveInt = 32,
         updates: PositiveInt = 400,
@@ -33,7 +33,9 @@ class NavNet(nn.Module):
     def forward(self, observations: Batch) -> Tensor:
         """Return waypoints `[B, 3]`, in metres, for observations that hold `"points"`."""
         points, opening = observations["points"], observations["proprio"][:, 3:]
-        return points[:, 0] + 0.1 * self.head(torch.cat([points.flatten(1), opening], dim=1))
+        target, seen = self.perception.target(observations)
+        offset = 0.1 * self.head(torch.cat([points.flatten(1), opening], dim=1))
+        return target + offset * seen[:, None]
 
     def reset(self) -> None:
         self.perception.reset()
@@ -44,7 +46,7 @@ class NavNet(nn.Module):
         return self(batch)[0].cpu().double().numpy()
 
     def lessons(self, frames: Frames) -> Iterator[Lesson]:
-        rows = tensors({"proprio": frames.observations["proprio"], "waypoint": frames.waypoints})
+        rows = tensors({**frames.without_images(), "waypoint": frames.waypoints})
         rows["points"] = self.perception.locate(frames)
         yield Lesson("NavNet", self.head, rows, self._loss, self.updates, 128, self.learning_rate)
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from planrl import plain_yaml
+from planrl import layers, plain_yaml
 from planrl.errors import InputError
 from planrl.run_folder import RunFolder
 
 LEVEL, LEAST_EPISODES = 0.9, 20
+INTERVAL = 1000
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,21 @@ class Run:
     @property
     def task(self) -> str:
         return self.summary["task"]
+
+    def success_by_interval(self) -> list[dict[str, float]]:
+        """Return the `success` of the training episodes that ended in each `INTERVAL` of steps,
+        beside the `env_steps` at its end. An interval in which none ended is left out."""
+        ends: dict[float, dict[str, float]] = {}
+        for row in self.metrics:
+            if "successes" in row and row["env_steps"] >= INTERVAL:
+                ends.setdefault(row["env_steps"] // INTERVAL * INTERVAL, row)
+        rows, wins, episodes = [], 0.0, 0.0
+        for steps, row in ends.items():
+            if row["episodes"] > episodes:
+                share = (row["successes"] - wins) / (row["episodes"] - episodes)
+                rows.append({"env_steps": steps, "success": share})
+            wins, episodes = row["successes"], row["episodes"]
+        return rows
 
     @property
     def steps_to_level(self) -> float:
@@ -70,6 +86,8 @@ def _find(folder: Path) -> Iterator[RunFolder]:
 def _methods(recipes: Sequence[dict[str, Any]]) -> list[str]:
     """Name each recipe so that two share a name only if they differ in task and seed alone."""
     flat = [dict(_flatten(recipe)) for recipe in recipes]
+    tasks = {recipe["task"] for recipe in recipes} & set(layers.shipped("task"))
+    of_tasks = {"task", *(key for task in tasks for key in layers.read_group("task", task))}
     telling: dict[str, list[str]] = {}
     for name in {settings["name"] for settings in flat}:
         group = [settings for settings in flat if settings["name"] == name]
@@ -77,7 +95,9 @@ def _methods(recipes: Sequence[dict[str, Any]]) -> list[str]:
         keys = dict.fromkeys(key for settings in group for key in settings)
         # The broadest keys come first, so `profile=paper` stands for all that it changes.
         for key in sorted(keys, key=lambda key: "." in key):
-            if _kinds(group, [*chosen, key]) > _kinds(group, chosen):
+            # What tasks set for themselves tells runs apart only within one task.
+            known = ["task", *chosen] if key.partition(".")[0] in of_tasks else chosen
+            if _kinds(group, [*known, key]) > _kinds(group, known):
                 chosen.append(key)
         telling[name] = chosen
 
@@ -94,7 +114,7 @@ def _kinds(group: list[dict[str, str]], keys: list[str]) -> int:
 
 def _flatten(recipe: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for key, value in recipe.items():
-        if key in ("task", "seed", "logger"):
+        if key in ("seed", "logger"):
             continue
         for inner, item in value.items() if isinstance(value, dict) else [("name", value)]:
             yield (key if inner == "name" else f"{key}.{inner}"), _text(item)

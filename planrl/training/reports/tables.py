@@ -55,6 +55,13 @@ def evaluation_rows(runs: Sequence[Run]) -> Iterator[Row]:
                 yield _identity(run) | counts | shares
 
 
+def interval_rows(runs: Sequence[Run]) -> Iterator[Row]:
+    for run in runs:
+        for row in run.success_by_interval():
+            steps, share = round(row["env_steps"]), round(row["success"], 4)
+            yield _identity(run) | {"env_steps": steps, "success": share}
+
+
 def _identity(run: Run) -> Row:
     return {"recipe": run.method, "task": run.task, "seed": run.summary["seed"]}
 

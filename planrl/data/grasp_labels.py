@@ -1,0 +1,116 @@
+"""Labels without a simulator. Lengths are in metres, in the robot's base frame."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from planrl.arguments import Positive
+from planrl.data.cameras import calibrate
+from planrl.data.episode import Episode, join
+from planrl.data.grasps import Event, correct, find_events, read_events
+from planrl.data.labels import Frames, distance_to_segment
+from planrl.errors import InputError
+
+ON_TABLE = 0.012
+"""How far from the usual height of a grasp an object still counts as resting on the table."""
+STILL = 0.001
+
+
+class GraspLabeller:
+    """Labels frames from what the hand does next, in demonstrations and in a survey.
+
+    The object is where the hand later grasps, and the goal is where it last lets go in an episode
+    that earns the reward. The waypoint is above the object, and while that is held, above the goal.
+
+    Args:
+        places: Whether the task sets the object down on a goal, or ends with it in the hand.
+        hover: The waypoint's height above the grasp or the release.
+        radius: The distance rule's threshold.
+        corrections: A `labels.csv` from `planrl robot labels`, as you have edited it.
+    """
+
+    needs_demonstrations = True
+
+    def __init__(
+        self,
+        *,
+        places: bool = False,
+        hover: Positive = 0.05,
+        radius: Positive = 0.025,
+        corrections: str | None = None,
+    ) -> None:
+        self.points = 2 if places else 1
+        self.hover, self.radius = hover, radius
+        self._corrections = read_events(Path(corrections).expanduser()) if corrections else []
+
+    def events(self, episodes: Sequence[Episode]) -> list[Event]:
+        if not all("holding" in episode.observations for episode in episodes):
+            raise InputError("the grasps labeller needs observations that hold `holding`")
+        return correct(find_events(episodes), self._corrections)
+
+    def label(self, episodes: Sequence[Episode]) -> Frames:
+        events = self.events(episodes)
+        own = [[event for event in events if event.episode == i] for i in range(len(episodes))]
+        labels = join([self._label(*pair) for pair in zip(episodes, own, strict=True)])
+        labels["episodes"] = np.repeat(range(len(episodes)), [len(each) + 1 for each in episodes])
+        known = np.isfinite(labels["waypoints"][:, 0])
+        labels = {key: column[known] for key, column in labels.items()}
+        everything = join([episode.observations for episode in episodes])
+        observations = {key: column[known] for key, column in everything.items()}
+        points, hands = labels["points"], observations["proprio"][:, :3]
+        if not np.isfinite(points[..., 0]).any(axis=0).all():
+            what = "sets the object down" if self.points == 2 else "grasps the object"
+            raise InputError(f"no demonstration {what}, so there are no labels: set demos")
+
+        # Only what lies on the table has a place in the frames that follows from its position.
+        free = observations["holding"][:, 0] < 0.5
+        resting = free & (np.abs(points[:, 0, 2] - np.median(points[free, 0, 2])) < ON_TABLE)
+        places = points[..., :2].copy()
+        places[~resting, 0] = np.nan
+        views = resting & labels["surveyed"]
+        cameras = {
+            name: calibrate(name, frames[views], places[views, 0], hands[views])
+            for name, frames in observations.items()
+            if frames.ndim == 4
+        }
+        pixels = {
+            name: camera.project(places, hands[:, None]).astype(np.float32)
+            for name, camera in cameras.items()
+        }
+        rest = labels["episodes"], labels["modes"], labels["waypoints"], points, pixels, cameras
+        return Frames(observations, *rest)
+
+    def modes(self, episode: Episode) -> np.ndarray:
+        """Return whether each frame of a demonstration is one of interaction, `[T + 1]` bool."""
+        return self._label(episode, find_events([episode]))["modes"]
+
+    def _label(self, episode: Episode, events: Sequence[Event]) -> dict[str, np.ndarray]:
+        hands = episode.observations["proprio"][:, :3]
+        holding = episode.observations["holding"][:, 0] > 0.5
+        rewarded = bool(episode.rewards.any())
+        points = np.full((len(hands), self.points, 3), np.nan, np.float32)
+        grasped_at, start = np.full(len(hands), -np.inf), 0
+        for event in events:
+            position = event.position if event.use else (np.nan,) * 3
+            if event.kind == "grasp":
+                points[start : event.step, 0], grasped_at[event.step :] = position, position[2]
+            else:
+                points[event.step :, 0], start = position, event.step
+                if rewarded:
+                    points[:, 1:] = position
+        points[holding, 0] = hands[holding]
+
+        targets = np.where(holding[:, None], points[:, -1], points[:, 0])
+        waypoints = targets + np.array([0, 0, self.hover], np.float32)
+        near = distance_to_segment(hands, waypoints, targets) <= self.radius
+        # The planner knows no objects, so the agent lifts the load clear before it takes over.
+        lifting = holding & (hands[:, 2] < grasped_at + self.hover)
+        still = np.linalg.norm(np.diff(hands, axis=0, prepend=np.inf), axis=1) < STILL
+        surveyed = still & (not rewarded)
+        return {
+            "points": points,
+            "waypoints": waypoints,
+            "modes": near | lifting,
+            "surveyed": surveyed,
+        }

@@ -1,0 +1,41 @@
+"""Keeping a real robot's episodes."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from planrl.data.episode import EpisodeRecorder
+from planrl.data.episode_files import append_episode
+from planrl.observations import Observation
+
+
+class Archive(gym.Wrapper):
+    """Writes each finished episode of a `UR3eEnv` to `folder` before its last step returns.
+
+    A step holds the action that was executed. For navigation, which moves joints, that is the
+    Cartesian action nearest to it.
+    """
+
+    def __init__(self, env: gym.Env, folder: Path, about: Mapping[str, Any]) -> None:
+        super().__init__(env)
+        self._folder, self._about = folder, about
+
+    def reset(self, **kwargs: Any) -> tuple[Observation, dict[str, Any]]:
+        observation, info = self.env.reset(**kwargs)
+        self._recorder = EpisodeRecorder(observation)
+        return observation, info
+
+    def step(self, action: np.ndarray) -> tuple[Observation, Any, bool, bool, dict[str, Any]]:
+        robot: Any = self.unwrapped
+        before = robot.commanded_hand
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        executed = info.get("executed_action", action)
+        if len(executed) != 4:
+            executed = np.append((robot.commanded_hand - before) / robot.reach, action[-1])
+        self._recorder.add(np.clip(executed, -1, 1), float(reward), observation)
+        if terminated or truncated:
+            append_episode(self._folder, self._recorder.finish(terminated), self._about)
+        return observation, reward, terminated, truncated, info

@@ -1,0 +1,104 @@
+"""A run's demonstrations: scripted or from a file, as the deployed agent would have seen them."""
+
+from contextlib import closing
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from planrl.data.cutting import interaction_only
+from planrl.data.demonstrations import record_demonstrations
+from planrl.data.episode import Episode, stack
+from planrl.data.fitting import load_demonstrations
+from planrl.errors import InputError
+from planrl.networks.lesson import tensors
+from planrl.observations import is_privileged
+from planrl.training.cache import Entry, cached, fingerprint
+from planrl.training.seeds import Stream, episode_seeds
+from planrl.training.system import LABEL_NODES, PERCEPTION_NODES, System
+
+
+class Demonstrations:
+    """Gets a run's demonstrations, each form of them only if it is asked for."""
+
+    def __init__(self, system: System) -> None:
+        self._system, self._recipe = system, system.recipe
+        self._labeller = system.recipe.build("labeller")
+        self.label_frames = getattr(self._labeller, "needs_demonstrations", False)
+        """Whether perception learns from them too."""
+
+    def check(self) -> None:
+        """Refuse a file that does not fit, or a script where there is none."""
+        if isinstance(self._recipe.demos, str):
+            if not self.whole:
+                raise InputError(f"{self._recipe.demos} holds no successful demonstration")
+        elif self._system.real and self._recipe.demos:
+            raise InputError("a real robot has no script: record demonstrations, and set demos=DIR")
+
+    @cached_property
+    def whole(self) -> list[Episode]:
+        """The episodes from start to end, with the environment's own observations."""
+        demos = self._recipe.demos
+        with closing(self._system.make_env()) as env:
+            if isinstance(demos, str):
+                return load_demonstrations(Path(demos).expanduser(), env.unwrapped)
+            return record_demonstrations(env, demos, self._seeds) if demos else []
+
+    def for_agent(self) -> list[Episode]:
+        """Return their interaction steps with the features of the trained perception."""
+        if self.label_frames or isinstance(self._recipe.demos, str):
+            return [self._cut(self._annotate(episode)) for episode in self.whole]
+        return self._through_navigator()
+
+    @property
+    def _seeds(self) -> range:
+        return episode_seeds(self._recipe.seed, Stream.DEMONSTRATIONS)
+
+    def _annotate(self, episode: Episode) -> Episode:
+        frames = episode.frames()
+        for annotator in self._system.annotators():
+            annotator.reset()
+            frames = [dict(annotator.annotate(frame)) for frame in frames]
+        return replace(episode, observations=stack(frames))
+
+    def _cut(self, episode: Episode) -> Episode:
+        classifier = self._system.parts.get("modenet")
+        if classifier is not None and hasattr(self._labeller, "modes"):
+            return interaction_only(episode, self._labeller.modes(episode))
+        if classifier is None or is_privileged(classifier):
+            return episode
+        # A file holds no simulator truth for the labelling rule, but ModeNet has learnt that rule.
+        classifier.reset()
+        modes = np.array([classifier.probability(frame) > 0.5 for frame in episode.frames()])
+        return interaction_only(episode, modes) if modes.any() else episode
+
+    def _through_navigator(self) -> list[Episode]:
+        """Record the script from where the navigator hands over, or fetch that from the cache."""
+        system, recipe = self._system, self._recipe
+
+        def record() -> Entry:
+            with system.deploy(system.make_env()) as env:
+                episodes = record_demonstrations(env, int(recipe.demos), self._seeds)
+            arrays = {
+                f"{index}/{key}": value
+                for index, episode in enumerate(episodes)
+                for key, value in dict(
+                    episode.observations, actions=episode.actions, rewards=episode.rewards
+                ).items()
+            }
+            return tensors(arrays), [episode.terminated for episode in episodes]
+
+        nodes = (*LABEL_NODES, *PERCEPTION_NODES, "planner", "navigator", "encoder", "bc_encoder")
+        weights = [fingerprint(system.parts.get(key)) for key in nodes]
+        stored, endings = cached(
+            "demos", recipe, nodes, record, count=recipe.demos, weights=weights
+        )
+        tables: list[dict[str, np.ndarray]] = [{} for _ in endings]
+        for name, value in stored.items():
+            index, _, key = name.partition("/")
+            tables[int(index)][key] = value.numpy()
+        return [
+            Episode(table, table.pop("actions"), table.pop("rewards"), terminated)
+            for table, terminated in zip(tables, endings, strict=True)
+        ]

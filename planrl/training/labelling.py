@@ -1,0 +1,58 @@
+"""Surveying a cell, and showing a recipe's labels before anything learns from them."""
+
+from contextlib import closing
+from pathlib import Path
+
+from planrl.data.episode_files import append_episode
+from planrl.data.grasps import write_events
+from planrl.data.label_sheet import draw_labels
+from planrl.data.survey import Survey
+from planrl.envs.ur3e.env import UR3eEnv
+from planrl.errors import InputError
+from planrl.recipe import Recipe
+from planrl.run_folder import RunFolder
+from planrl.training.demonstrations import Demonstrations
+from planrl.training.offline import Labels
+from planrl.training.progress import progress_bar
+from planrl.training.system import System
+
+
+def record_survey(task: str, cell: str, out: str | Path, steps: int) -> int:
+    """Write a survey of at least `steps` steps to a new folder, and return its steps."""
+    total = 0
+    with UR3eEnv(task, cell=cell) as env:
+        folder = _new_folder(out)
+        with progress_bar("survey", steps, "step") as bar:
+            for episode, taken in Survey(count=steps).gather(env, seeds=[0]):
+                append_episode(folder, episode, {"task": task})
+                total += taken
+                bar.update(taken)
+    return total
+
+
+def show_labels(recipe: Recipe, out: str | Path) -> list[Path]:
+    """Write `labels.csv` and a picture for each camera to a new folder, and return their paths."""
+    RunFolder(out).check_free()
+    with closing(System(recipe)) as system:
+        demonstrations = Demonstrations(system)
+        labels = Labels(system, demonstrations)
+        if not hasattr(labels.labeller, "events"):
+            raise InputError(f"task {recipe.task} is not labelled from grasps: try task=lift")
+        labels.check()
+        demonstrations.check()
+        frames, events = labels.training, labels.labeller.events(labels.episodes[0])
+    folder = _new_folder(out)
+    write_events(folder / "labels.csv", events)
+    for camera in frames.pixels:
+        draw_labels(frames, camera).save(folder / f"{camera}.png")
+    return sorted(folder.iterdir())
+
+
+def _new_folder(out: str | Path) -> Path:
+    folder = RunFolder(out)
+    folder.check_free()
+    try:
+        folder.path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write to {out}: {error.strerror}") from None
+    return folder.path

@@ -1,0 +1,8 @@
+# Pick up a foam block with a UR3e, from its wrist camera. On the twin, unless env.cell names a robot.
+steps: 10000
+demos: 10
+env: ur3e
+frames: survey
+held_out: null
+labeller: grasps
+perception: tabletop

@@ -1,0 +1,9 @@
+# Put a soft toy on a block with a UR3e, from both cameras. On the twin, unless env.cell names a robot.
+steps: 10000
+demos: 20
+env: ur3e
+frames: survey
+held_out: null
+labeller: {name: grasps, places: true}
+perception: tabletop
+navigator: {recall_frames: 2}  # The second stage starts with a recall.
