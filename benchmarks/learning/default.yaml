@@ -2,4 +2,4 @@
 format: 1
 evaluation: {every: 10000, interim_episodes: 100}
 task: [assembly, box-close, coffee-push]
-seed: [0, 1, 2]
+seed: [3, 4, 5]

@@ -6,3 +6,4 @@ frames: survey
 held_out: null
 labeller: grasps
 perception: tabletop
+agent: {imitation_weight: 1}  # Otherwise it falls far below BC for its first 2,000 steps.

@@ -7,3 +7,4 @@ held_out: null
 labeller: {name: grasps, places: true}
 perception: tabletop
 navigator: {recall_frames: 2}  # The second stage starts with a recall.
+agent: {imitation_weight: 1}  # Otherwise it falls far below BC for its first 2,000 steps.
