@@ -6,7 +6,6 @@ Each command imports what it needs when it runs, so that help and mistakes are a
 import argparse
 import inspect
 import json
-import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -112,6 +111,9 @@ def _parser() -> _Parser:
     report.add_argument("folders", nargs="+", metavar="DIR", help="folders of runs or sweeps")
     report.add_argument("--out", metavar="DIR", help="default: report/ in the first folder")
     listing.add_argument("name", nargs="?", metavar="NAME", help="a component, or a kind of them")
+    listing.add_argument(
+        "--check", action="store_true", help="import every plugin, and fail if any is broken"
+    )
     for name, module in (("demos", demos), ("export", export), ("robot", robot)):
         module.add_arguments(commands.add_parser(name, help=module.HELP, description=module.HELP))
     return parser
@@ -126,18 +128,13 @@ def _whole(low: int, high: int) -> Callable[[str], int]:
     return parse
 
 
-def _split(words: list[str]) -> tuple[str | None, list[str]]:
-    """Part the recipe or file that may come first from the key=value words."""
-    if words and ("=" not in words[0] or os.path.isfile(words[0])):
-        return words[0], words[1:]
-    return None, words
+_split = layers.split_words
 
 
 def _recipe(words: list[str]) -> "Recipe":
-    from planrl.recipe import load_recipe
+    from planrl.recipe import recipe_from_words
 
-    source, overrides = _split(words)
-    return load_recipe(layers.BASE if source is None else source, overrides)
+    return recipe_from_words(words)
 
 
 def _print_success(success: Mapping[str, float | None]) -> None:
@@ -191,19 +188,38 @@ def _show(arguments: argparse.Namespace) -> None:
     print(_recipe(arguments.words).to_yaml(), end="")
 
 
-def _list(arguments: argparse.Namespace) -> None:
-    components = {kind: registry.names(kind) for kind in registry.kinds()}
-    groups = {group or "recipe": layers.shipped(group) for group in ("", "task", "profile")}
+def _list(arguments: argparse.Namespace) -> int:
+    broken = registry.broken_plugins(load=arguments.check)
     if arguments.name is None:
-        for kind, names in (groups | components).items():
+        for group in ("", "task", "profile"):
+            print(f"{group or 'recipe':<11} {', '.join(layers.shipped(group))}")
+        for kind in registry.kinds():
+            origins = {name: f" ({package})" for name, package in registry.packages(kind).items()}
+            names = (name + origins.get(name, "") for name in registry.names(kind))
             print(f"{kind:<11} {', '.join(names)}")
-        return
+    else:
+        broken += _describe_all(arguments.name)
+    for line in dict.fromkeys(broken):
+        print(f"planrl: {line}", file=sys.stderr)
+    return int(arguments.check and bool(broken))
 
-    everything = [(kind, name) for kind, names in components.items() for name in names]
-    matches = [pair for pair in everything if arguments.name in pair]
+
+def _describe_all(word: str) -> list[str]:
+    """Describe the components of a name or a kind, and return a line for each that is broken."""
+    everything = [(kind, name) for kind in registry.kinds() for name in registry.names(kind)]
+    matches = [pair for pair in everything if word in pair]
     if not matches:
-        raise unknown("component", arguments.name, {word for pair in everything for word in pair})
-    print(*(_describe(kind, name) for kind, name in matches), sep="\n\n")
+        raise unknown("component", word, {word for pair in everything for word in pair})
+    texts, broken = [], []
+    for kind, name in matches:
+        try:
+            texts.append(_describe(kind, name))
+        except InputError as error:
+            broken.append(str(error))
+    if not texts:
+        raise InputError(broken[0])
+    print(*texts, sep="\n\n")
+    return broken
 
 
 def _describe(kind: str, name: str) -> str:

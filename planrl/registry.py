@@ -4,6 +4,7 @@ import pkgutil
 from collections.abc import Callable
 from typing import TypeVar
 
+from planrl import plugins
 from planrl.errors import InputError, unknown
 
 T = TypeVar("T", bound=type)
@@ -63,16 +64,24 @@ def kinds() -> list[str]:
 
 
 def names(kind: str) -> list[str]:
-    if kind not in _COMPONENTS:
-        raise unknown("kind of component", kind, _COMPONENTS)
-    return list(_COMPONENTS[kind])
+    """Return the names of a kind's components: planrl's own, registered ones, and plugins."""
+    return [*_own(kind), *packages(kind)]
+
+
+def packages(kind: str) -> dict[str, str]:
+    """Return the package of each plugin of a kind, by the plugin's name."""
+    return {
+        plugin.name: plugin.package
+        for plugin in plugins.installed().plugins
+        if plugin.kind == kind and plugin.name and plugin.name not in _own(kind)
+    }
 
 
 def register(kind: str, name: str) -> Callable[[T], T]:
     """Return a class decorator that makes the class available to recipes under `name`."""
 
     def add(component: T) -> T:
-        if name in names(kind):
+        if name in _own(kind):
             raise InputError(f"there is already a {kind} named {name!r}")
         _COMPONENTS[kind][name] = component
         return component
@@ -82,7 +91,38 @@ def register(kind: str, name: str) -> Callable[[T], T]:
 
 def lookup(kind: str, name: str) -> type:
     """Return a component's class, importing it if need be."""
-    if name not in names(kind):
-        raise unknown(kind, name, names(kind))
-    entry = _COMPONENTS[kind][name]
-    return pkgutil.resolve_name(entry) if isinstance(entry, str) else entry
+    if name in list(_own(kind)):  # As a list, since a recipe may give a name that has no hash.
+        entry = _COMPONENTS[kind][name]
+        return pkgutil.resolve_name(entry) if isinstance(entry, str) else entry
+    for plugin in plugins.installed().plugins:
+        if (plugin.kind, plugin.name) == (kind, name):
+            plugin.check(_built_in())
+            return plugin.load()
+    raise unknown(kind, name, names(kind))
+
+
+def broken_plugins(*, load: bool = False) -> list[str]:
+    """Return a line for each broken plugin. With `load`, import them all to find out."""
+    found, unreadable = plugins.installed()
+    lines = list(unreadable)
+    for plugin in found:
+        try:
+            plugin.check(_built_in())
+            if load:
+                plugin.load()
+        except InputError as error:
+            lines.append(str(error))
+    return lines
+
+
+def _own(kind: str) -> dict[str, str | type]:
+    if kind not in _COMPONENTS:
+        raise unknown("kind of component", kind, _COMPONENTS)
+    return _COMPONENTS[kind]
+
+
+def _built_in() -> dict[str, list[str]]:
+    return {
+        kind: [name for name, entry in entries.items() if isinstance(entry, str)]
+        for kind, entries in _COMPONENTS.items()
+    }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import site
 import subprocess
 import sys
@@ -31,21 +32,40 @@ def git_url(folder):
     return f"git+{ROOT.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel_from_sdist, git_url])
-def test_an_installed_package_finds_its_recipes_and_trains(source, tmp_path):
-    venv.create(tmp_path / "env", symlinks=True)
-    python = tmp_path / "env" / "bin" / "python"
+def install(source, folder, *more):
+    """Return the `python` of a new environment that has planrl, and `more`."""
+    venv.create(folder / "env", symlinks=True)
+    python = folder / "env" / "bin" / "python"
+    pip = "-m", "pip", "--python", python, "install", "--no-deps"
+    call(sys.executable, *pip, source(folder), *more, folder=folder)
     # Borrow the dependencies, which are gigabytes. An editable planrl among them stays inactive.
-    (packages,) = tmp_path.glob("env/lib/*/site-packages")
-    install = ("-m", "pip", "--python", python, "install", "--no-deps", source(tmp_path))
-    call(sys.executable, *install, folder=tmp_path)
+    (packages,) = folder.glob("env/lib/*/site-packages")
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
-
     where = call(
-        python, "-c", "import planrl.layers as x; print(x.RECIPES.resolve())", folder=tmp_path
+        python, "-c", "import planrl.layers as x; print(x.RECIPES.resolve())", folder=folder
     )
     assert Path(where.strip()).is_relative_to(packages.resolve())
-    command = python.with_name("planrl"), "train", *TINY, "steps=300", "evaluation.videos=1"
-    assert "objects_gripper" in call(*command, folder=tmp_path)
-    (summary,) = tmp_path.glob("runs/*/summary.json")
+    return python
+
+
+def train(python, *words, folder):
+    """Train briefly, and return the run's folder."""
+    command = python.with_name("planrl"), "train", *words, *TINY, "steps=300", "evaluation.videos=1"
+    assert "objects_gripper" in call(*command, folder=folder)
+    (summary,) = folder.glob("runs/*/summary.json")
     assert json.loads(summary.read_text())["env_steps"] == 300
+    return summary.parent
+
+
+def test_a_package_from_git_finds_its_recipes_and_trains(tmp_path):
+    train(install(git_url, tmp_path), folder=tmp_path)
+
+
+def test_a_wheel_trains_with_the_example_plugin_and_ships_its_contract(tmp_path):
+    plugin = shutil.copytree(ROOT / "examples" / "plugin", tmp_path / "plugin")
+    python = install(wheel_from_sdist, tmp_path, plugin)
+    (plugin / "planrl_crane.py").unlink()  # Only the installed copy may be found.
+    assert "crane (planrl-crane)" in call(python.with_name("planrl"), "list", folder=tmp_path)
+    run = train(python, plugin / "crane.yaml", folder=tmp_path)
+    assert "name: crane\n  rise: 0.03" in (run / "recipe.yaml").read_text()
+    assert "3 passed" in call(python, "-m", "pytest", "test_crane.py", folder=plugin)

@@ -2,13 +2,11 @@
 
 import argparse
 import json
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from planrl import layers
 from planrl.data.formats.files import check_free, creating
 from planrl.data.formats.fit.misfit import CHECKS
 from planrl.data.formats.writing import WRITERS, write_dataset
@@ -88,10 +86,9 @@ def _pair(text: str) -> tuple[str, str]:
 
 
 def _recipe(words: list[str]) -> "Recipe":
-    from planrl.recipe import load_recipe
+    from planrl.recipe import recipe_from_words
 
-    named = bool(words) and ("=" not in words[0] or os.path.isfile(words[0]))
-    return load_recipe(words[0] if named else layers.BASE, words[named:])
+    return recipe_from_words(words)
 
 
 def _open(arguments: argparse.Namespace, **edits: Any) -> "Dataset":

@@ -75,14 +75,11 @@ def _successes(dataset: Dataset) -> Iterator[Episode]:
     """Yield the successful episodes up to their first success, where a live one would end."""
     count, dense = 0, False
     for episode in dataset:
-        sparse = is_sparse(episode.rewards)
-        dense |= not sparse
-        if not episode.terminated or not len(episode):
+        dense |= not is_sparse(episode.rewards)
+        if not (episode.terminated and episode.rewards.any()):  # A survey ends well, unrewarded.
             continue
         count += 1
-        steps = (
-            int(episode.rewards.argmax()) + 1 if sparse and episode.rewards.any() else len(episode)
-        )
+        steps = int(episode.rewards.argmax()) + 1
         if steps < len(episode):
             dataset.notes.add("steps after an episode's first success are left out")
         yield Episode(

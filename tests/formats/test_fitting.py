@@ -148,7 +148,8 @@ REFUSED = {
     "no observation 'proprio'": named(image="image"),
     "another camera, renderer": seeing("image", lambda x: (x * (0.85, 0.9, 1)).astype(np.uint8)),
     "differ from live ones": seeing("image", lambda x: np.roll(x, 24, axis=2)),
-    "none of its 2 has a reward": lambda episode: replace(episode, terminated=False),
+    "none of its 2 has a reward": lambda episode: replace(episode, rewards=0 * episode.rewards),
+    "rewards are dense": lambda one: replace(one, rewards=one.rewards / 2, terminated=False),
 }
 
 

@@ -7,7 +7,6 @@ from itertools import islice
 import numpy as np
 
 from planrl.data.episode import Episode
-from planrl.data.formats.columns import is_sparse
 from planrl.data.formats.dataset import Dataset
 from planrl.data.formats.fit.misfit import CHECKS
 from planrl.errors import InputError, unknown
@@ -41,7 +40,7 @@ def edit_dataset(
             columns = {names.get(key, key): column for key, column in episode.observations.items()}
             if len(columns) < len(episode.observations):
                 raise InputError("renaming gives two observations the same name")
-            if all_successful and not (episode.terminated and is_sparse(episode.rewards)):
+            if all_successful and not (episode.terminated and episode.rewards.any()):
                 last = np.arange(len(episode)) == len(episode) - 1
                 episode = replace(episode, rewards=last.astype(np.float32), terminated=True)
             yield replace(episode, observations=columns)

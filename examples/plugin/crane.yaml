@@ -1,0 +1,2 @@
+task: coffee-push-wall
+planner: {name: crane, rise: 0.03}

@@ -1,0 +1,3 @@
+from planrl.contracts import contract
+
+TestCrane = contract("planner", "crane", "planner.rise=0.05")

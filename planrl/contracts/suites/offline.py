@@ -1,0 +1,63 @@
+"""The suites of what gathers frames, labels them and learns from them."""
+
+import numpy as np
+
+from planrl.contracts.bench import Bench, Suite
+from planrl.contracts.suites.navigation import answers
+from planrl.data.episode import join
+from planrl.data.labels import FrameSource, Labeller
+
+
+class FrameSourceSuite(Suite):
+    def test_it_gives_its_count_and_depends_on_the_seeds_alone(self, bench: Bench) -> None:
+        source = bench.build("frames")
+        assert isinstance(source, FrameSource)
+
+        def gather(seeds: range) -> dict[str, np.ndarray]:
+            gathered = list(source.gather(bench.env, seeds))
+            assert sum(steps for _, steps in gathered) >= source.count
+            return join([episode.observations for episode, _ in gathered])
+
+        first, other, again = gather(range(99)), gather(range(50, 99)), gather(range(99))
+        assert set(first) == set(bench.env.observation_space)
+        assert all(len(column) >= source.count for column in first.values())
+        np.testing.assert_equal(first, again)
+        assert not all(np.array_equal(first[key], other[key]) for key in first)
+
+
+class LabellerSuite(Suite):
+    def test_its_labels_line_up_with_its_frames(self, bench: Bench) -> None:
+        labeller = bench.build("labeller")
+        assert isinstance(labeller, Labeller)
+        frames = labeller.label(bench.scene.episodes)
+        count = len(frames)
+        assert {len(column) for column in frames.observations.values()} == {count}
+        assert frames.episodes.shape == (count,)
+        assert (np.diff(frames.episodes) >= 0).all()
+        assert (frames.modes.dtype, set(frames.modes)) == (bool, {False, True})
+        assert (frames.waypoints.shape, frames.waypoints.dtype) == ((count, 3), np.float32)
+        assert np.isfinite(frames.waypoints).all()
+        assert (frames.points.shape, frames.points.dtype) == (
+            (count, labeller.points, 3),
+            np.float32,
+        )
+        for camera, pixels in frames.pixels.items():
+            assert camera in frames.observations
+            assert pixels.shape == (count, labeller.points, 2)
+
+
+class PerceptionSuite(Suite):
+    def test_it_adds_what_it_declares_and_forgets_on_reset(self, bench: Bench) -> None:
+        perception = bench.trained("perception")
+        assert perception.annotation_shapes["points"] == (perception.points, 3)
+        for annotated in answers(perception, "annotate", bench):
+            assert set(annotated) == {*bench.env.observation_space, *perception.annotation_shapes}
+            for key, shape in perception.annotation_shapes.items():
+                assert (annotated[key].shape, annotated[key].dtype) == (shape, np.float32)
+                assert np.isfinite(annotated[key]).all()
+        # ModeNet and NavNet pass it frames that it may already have seen.
+        np.testing.assert_equal(perception.annotate(annotated), annotated)
+
+        assert perception.locate(bench.scene.frames).shape == bench.scene.frames.points.shape
+        target, seen = perception.target(bench.rows)
+        assert (target.shape, seen.shape) == ((len(seen), 3), bench.rows["points"].shape[:1])
