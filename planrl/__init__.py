@@ -9,18 +9,25 @@ if TYPE_CHECKING:
     from planrl.data.formats.opening import open_dataset
     from planrl.data.formats.writing import write_dataset
     from planrl.errors import InputError
+    from planrl.exporting.onnx_files import export_run
     from planrl.recipe import load_recipe
     from planrl.registry import register
     from planrl.training.pipeline import train
     from planrl.training.reports.report import report
+    from planrl.training.saved_parts import load_modenet, load_navigator, load_navnet, load_policy
     from planrl.training.saved_run import evaluate_run, load_system
     from planrl.training.sweeps.sweep import sweep
 
 __all__ = [
     "InputError",
     "evaluate_run",
+    "export_run",
     "generate_demonstrations",
     "load_demonstrations",
+    "load_modenet",
+    "load_navigator",
+    "load_navnet",
+    "load_policy",
     "load_recipe",
     "load_system",
     "open_dataset",
@@ -34,8 +41,13 @@ __all__ = [
 _HOMES = {
     "InputError": "planrl.errors",
     "evaluate_run": "planrl.training.saved_run",
+    "export_run": "planrl.exporting.onnx_files",
     "generate_demonstrations": "planrl.commands.demos",
     "load_demonstrations": "planrl.data.fitting",
+    "load_modenet": "planrl.training.saved_parts",
+    "load_navigator": "planrl.training.saved_parts",
+    "load_navnet": "planrl.training.saved_parts",
+    "load_policy": "planrl.training.saved_parts",
     "load_recipe": "planrl.recipe",
     "load_system": "planrl.training.saved_run",
     "open_dataset": "planrl.data.formats.opening",

@@ -2,8 +2,23 @@
 
 import argparse
 
-HELP = "write a trained run as ONNX"
+from planrl.run_folder import RunFolder
+
+HELP = "write a trained run as ONNX, with a description of its inputs and outputs"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
+    parser.set_defaults(run=_export)
+    parser.add_argument("folder", metavar="DIR", help="the run's folder")
+    parser.add_argument("--out", metavar="DIR", help="a new folder (default: export/ in the run's)")
+    parser.add_argument(
+        "--no-navigation", action="store_true", help="leave out ModeNet's and NavNet's outputs"
+    )
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    RunFolder(arguments.folder).check_finished()
+    from planrl.exporting.onnx_files import export_run
+
+    out = export_run(arguments.folder, arguments.out, navigation=not arguments.no_navigation)
+    print(*sorted(out.iterdir()), sep="\n")

@@ -14,9 +14,9 @@ from planrl.training.loggers import Logger
 class EnvSuite(Suite):
     def test_it_passes_gymnasiums_checks(self, bench: Bench) -> None:
         check_env(bench.env, skip_render_check=True, skip_close_check=True)
-        assert isinstance(bench.env, Adapter)
         assert bench.env.observation_space["proprio"].shape == (4,)
         assert (bench.env.action_space.low == -1).all() and (bench.env.action_space.high == 1).all()
+        assert isinstance(bench.env, Adapter)
 
     def test_it_can_be_planned_in(self, bench: Bench) -> None:
         env, space = bench.env, bench.env.planning_space

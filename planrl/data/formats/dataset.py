@@ -45,7 +45,7 @@ class Dataset:
         if self.count <= 0:
             raise InputError(f"{self.path} holds no episodes")
         if self.count > MAX_EPISODES:
-            raise InputError(f"{self.path} has over {MAX_EPISODES:,} episodes, the limit")
+            raise InputError(f"{self.path} is over the limit of {MAX_EPISODES:,} episodes")
 
     def __iter__(self) -> Iterator[Episode]:
         if self.derived:

@@ -43,7 +43,8 @@ def open_lerobot(root: Path) -> Dataset:
         raise InputError(f"{root} holds no episodes")
 
     listed = _list_v2 if version.startswith("v2") else _list_v3
-    count, tasks = 0, set()
+    count = 0
+    tasks: set[str] = set()
     for row in listed(root):
         count += 1
         tasks.update(row.get("tasks") or ())

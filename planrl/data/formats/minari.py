@@ -36,7 +36,9 @@ def open_minari(folder: Path) -> Dataset:
     storage = MinariStorage.read(folder)
     if not isinstance(storage.action_space, gym.spaces.Box):
         raise InputError(f"{folder} has actions of {storage.action_space}, not a vector of numbers")
-    about = {key: metadata[key] for key in ("task", "dataset_id") if key in metadata}
+    about: dict[str, Any] = {
+        key: metadata[key] for key in ("task", "dataset_id") if key in metadata
+    }
 
     def read(notes: set[str]) -> Iterator[Episode]:
         for number in range(storage.total_episodes):

@@ -48,7 +48,7 @@ def _stem(name: str) -> str:
 def conform(name: str, column: np.ndarray, space: Any, notes: set[str]) -> np.ndarray:
     """Return a column `[N, ...]` with the shape and the type of a `Box` space."""
     if len(space.shape) == 3 and is_camera(column):
-        column = _resize(name, column, *space.shape[:2], notes)
+        column = _resize(name, column, space.shape[0], space.shape[1], notes)
     elif column.ndim == 1:
         column = column[:, None]
     if column.shape[1:] != space.shape:

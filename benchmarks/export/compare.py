@@ -1,0 +1,108 @@
+"""Scores a run with torch, and its export with ONNX Runtime, on the same episodes.
+
+Usage: python benchmarks/export/compare.py RUN [--episodes 100] [--setting objects]
+
+In the second half, ONNX Runtime takes every decision: the mode, the waypoint and the action. Torch
+watches the same frames, to measure the difference. Exits with 1 if the successes differ by over 2.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from tqdm import tqdm
+
+import planrl
+from planrl.envs import Annotate, PlanThenInteract
+from planrl.navigation import Navigator
+from planrl.training.evaluation import run_episode
+from planrl.training.seeds import Stream, episode_seeds
+
+
+class Exported:
+    """The graph as an annotator, a mode classifier and a waypoint predictor."""
+
+    def __init__(self, folder, watcher):
+        self.description = json.loads((folder / "policy.json").read_text())
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self.session = onnxruntime.InferenceSession(folder / "policy.onnx", options)
+        outputs = self.description["outputs"]
+        self.annotation_shapes = {key: tuple(output["shape"]) for key, output in outputs.items()}
+        self.watcher, self.differences = watcher, []
+
+    def reset(self):
+        self.watcher.reset()
+        memory = self.description["inputs"].get("memory")
+        self.state = {"memory": np.zeros(memory["shape"], np.float32)} if memory else {}
+
+    def annotate(self, observation):
+        names = list(self.annotation_shapes)
+        outputs = dict(zip(names, self.session.run(names, observation | self.state), strict=True))
+        if self.state:
+            self.state = {"memory": outputs["next_memory"]}
+        self.differences.append(np.abs(outputs["action"] - self.watcher(observation)).max())
+        return observation | outputs
+
+
+class Reader:
+    """Hands the navigator what `Exported` has added to the observation."""
+
+    def reset(self):
+        pass
+
+    def probability(self, observation):
+        return observation["interaction"].item()
+
+    def waypoint(self, observation):
+        return observation["waypoint"].astype(float)
+
+
+def play(env, seed, options):
+    observation, _ = env.reset(seed=seed, options=options)
+    while True:
+        observation, _, terminated, truncated, info = env.step(observation["action"])
+        if terminated or truncated:
+            return info["success"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run")
+    parser.add_argument("--episodes", type=int, default=100)
+    parser.add_argument("--setting", default="objects")
+    arguments = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as folder:
+        out = planrl.export_run(arguments.run, Path(folder, "export"))
+        exported = Exported(out, planrl.load_policy(arguments.run, navigate=False))
+    system = planrl.load_system(arguments.run)
+    seeds = episode_seeds(system.recipe.seed, Stream.EVALUATION)[: arguments.episodes]
+    with system.deploy(system.make_env()) as env:
+        options = env.unwrapped.settings[arguments.setting]
+        by_torch = [run_episode(env, system.policy, seed, options) for seed in tqdm(seeds, "torch")]
+
+    env = Annotate(system.make_env(), exported)
+    if settings := exported.description["navigator"]:
+        del settings["name"]
+        navigator = Navigator(Reader(), Reader(), system.parts["planner"], **settings)
+        env = PlanThenInteract(env, navigator)
+    with env:
+        by_onnx = [play(env, seed, options) for seed in tqdm(seeds, "ONNX")]
+
+    differences = np.array(exported.differences)
+    print(f"successes of {len(seeds)}: torch {sum(by_torch)}, ONNX Runtime {sum(by_onnx)}")
+    print(f"episodes with another outcome: {np.not_equal(by_torch, by_onnx).sum()}")
+    print(
+        f"action difference over {len(differences)} frames: median {np.median(differences):.1e}, "
+        f"largest {differences.max():.1e}, over 1e-4 in {(differences > 1e-4).sum()}"
+    )
+    return int(abs(sum(by_torch) - sum(by_onnx)) > 2)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,162 @@
+"""Writing a run's graph and its description, once ONNX Runtime agrees with the run itself."""
+
+import json
+import logging
+import warnings
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from planrl.data.formats.files import check_free, creating
+from planrl.data.formats.fit.actions import reach_of
+from planrl.errors import InputError
+from planrl.exporting.graph import MEMORY, NEXT_MEMORY, Graph
+from planrl.extras import require
+from planrl.observations import Observation
+from planrl.training.progress import progress_bar
+from planrl.training.saved_parts import TrainedPolicy
+from planrl.training.saved_run import load_system
+from planrl.training.system import System
+
+FORMAT = 1
+OPSET = 18
+TOLERANCE = 1e-4
+TRIAL_FRAMES = 12
+
+_MEANINGS = {
+    "proprio": "The hand's x, y and z in metres in the robot's base frame, and the gripper's "
+    "opening from 0 (closed) to 1 (open).",
+    "holding": "1 while something blocks the fingers, else 0.",
+    MEMORY: f"Zeros at an episode's start, and after that the previous frame's {NEXT_MEMORY}.",
+    NEXT_MEMORY: f"The next frame's {MEMORY}.",
+    "action": "The agent's, for the interaction mode, from -1 to 1: moves along x, y and z in "
+    "units of reach_metres, and the gripper from open (-1) to closed (1).",
+    "points": "The tracked points in metres in the robot's base frame. The first is the object.",
+    "interaction": "ModeNet's probability that it is time to interact.",
+    "waypoint": "NavNet's position for the hand, in metres in the robot's base frame.",
+}
+_FRAME = (
+    "The camera's frame as it comes: rows from the top, then columns, then red, green and blue."
+)
+
+
+def export_run(
+    folder: str | Path, out: str | Path | None = None, *, navigation: bool = True
+) -> Path:
+    """Write `policy.onnx` and `policy.json` to a new folder, and return it.
+
+    Args:
+        out: By default `export/` in the run's folder.
+        navigation: Whether the graph also gives ModeNet's and NavNet's outputs.
+    """
+    for module in ("onnx", "onnxscript", "onnxruntime"):
+        require(module, extra="export")
+    out = (Path(folder, "export") if out is None else Path(out)).expanduser()
+    check_free(out)
+    system = load_system(folder)
+    with system.make_env() as env:
+        graph = Graph(system, list(env.observation_space), navigation)  # type: ignore[call-overload]
+        frames, reach = _trial_frames(env), reach_of(env.unwrapped)
+    inputs = dict(frames[0])
+    if graph.memory_shape:
+        inputs[MEMORY] = np.zeros(graph.memory_shape, np.float32)
+
+    with progress_bar("export", 2, "stage", leave=False) as bar:
+        model, outputs = _convert(graph, inputs)
+        bar.update()
+        difference = _compare(model.SerializeToString(), inputs, frames, system)
+    recipe = system.recipe
+    description = {
+        "format": FORMAT,
+        "recipe": recipe.name,
+        "task": recipe.task,
+        "inputs": _describe(inputs),
+        "outputs": _describe(outputs),
+        "reach_metres": reach,
+        "navigator": recipe.nodes["navigator"] if "waypoint" in outputs else None,
+        "largest_difference": difference,
+        "opset": OPSET,
+        "versions": {name: version(name) for name in ("planrl", "torch", "onnxruntime")},
+    }
+    text = json.dumps(description, indent=2) + "\n"
+    model.metadata_props.add(key="planrl", value=text)
+    with creating(out) as partial:
+        partial.mkdir()
+        (partial / "policy.onnx").write_bytes(model.SerializeToString())
+        (partial / "policy.json").write_text(text, "utf-8")
+    return out
+
+
+def _trial_frames(env: Any) -> list[Observation]:
+    """Return the start of a simulated episode; or noise, as a real robot must not move."""
+    spaces = env.observation_space
+    if getattr(env.unwrapped, "real", False):
+        spaces.seed(0)
+        return [spaces.sample() for _ in range(TRIAL_FRAMES)]
+    env.action_space.seed(0)
+    frames = [env.reset(seed=0)[0]]
+    frames += [env.step(env.action_space.sample())[0] for _ in range(TRIAL_FRAMES - 1)]
+    return [{key: frame[key] for key in spaces} for frame in frames]
+
+
+@torch.no_grad()
+def _convert(graph: Graph, inputs: Observation) -> tuple[Any, dict[str, np.ndarray]]:
+    """Return the ONNX model, and torch's outputs for these inputs."""
+    example = tuple(map(torch.as_tensor, inputs.values()))
+    # This also fills the networks' caches of constants, which tracing would fill with stand-ins.
+    outputs = {key: value.numpy() for key, value in graph(*example).items()}
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # It lists torchvision's operators.
+    names: dict[str, Any] = {"input_names": list(inputs), "output_names": list(outputs)}
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            program = torch.onnx.export(graph, example, **names, opset_version=OPSET, verbose=False)
+    except torch.onnx.OnnxExporterError as error:
+        cause = str(error.__cause__ or error).strip().splitlines()[0]
+        raise InputError(f"cannot export this run, as torch cannot convert it: {cause}") from error
+    assert program is not None
+    model = program.model_proto
+    for node in model.graph.node:  # Stack traces, with this computer's paths in them.
+        del node.metadata_props[:]
+    return model, outputs
+
+
+def _compare(
+    model: bytes, inputs: Observation, frames: Sequence[Observation], system: System
+) -> float:
+    """Return the largest difference between the graph's actions and the run's own, or refuse.
+
+    A component from elsewhere may keep state, or branch in a way that tracing does not see.
+    """
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    names, policy = [output.name for output in session.get_outputs()], TrainedPolicy(system, None)
+    fed, differences = dict(inputs), []
+    for frame in frames:
+        outputs = dict(zip(names, session.run(names, {**fed, **frame}), strict=True))
+        if NEXT_MEMORY in outputs:
+            fed[MEMORY] = outputs[NEXT_MEMORY]
+        differences.append(np.abs(outputs["action"] - policy(frame)).max())
+    if not (largest := float(np.max(differences))) <= TOLERANCE:
+        raise InputError(
+            f"cannot export this run: the graph's actions differ from its own by {largest:.2g}, "
+            "so some component keeps state or draws random numbers"
+        )
+    return largest
+
+
+def _describe(arrays: Observation) -> dict[str, Any]:
+    return {
+        key: {
+            "shape": list(array.shape),
+            "dtype": array.dtype.name,
+            "meaning": _MEANINGS.get(key, _FRAME if array.ndim == 3 else "As the environment's."),
+        }
+        for key, array in arrays.items()
+    }
