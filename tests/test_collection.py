@@ -1,15 +1,20 @@
+import threading
+from contextlib import closing
+
+import gymnasium as gym
 import numpy as np
 import pytest
 import torch
-from toys import PointEnv, navigator
+from toys import PointEnv, navigator, numbered_episode
 
 from planrl.agents import Decision
 from planrl.data.demonstrations import record_demonstrations
 from planrl.data.replay import Replay
 from planrl.envs import PlanThenInteract
 from planrl.errors import InputError
+from planrl.hardware.faults import Fault
 from planrl.training.collection import StepBudget, collect
-from planrl.training.learners import InlineLearner
+from planrl.training.learners import BackgroundLearner, InlineLearner
 from planrl.training.online import learn_online
 
 UP = np.array([0, 0, 1, 1], np.float32)
@@ -109,3 +114,87 @@ def test_training_ends_though_the_agent_never_gets_a_turn():
     )
     assert [step.success for step in steps] == [False] * 5
     assert (len(replay), agent.learnt) == (0, 0)
+
+
+class TakenOver(gym.Wrapper):
+    """A person moves the hand up in place of the steps with these numbers."""
+
+    def __init__(self, env, steps):
+        super().__init__(env)
+        self.taken = steps
+
+    def step(self, action):
+        if len(self.unwrapped.trace) not in self.taken:
+            return self.env.step(action)
+        *outcome, info = self.env.step(UP)
+        return *outcome, {**info, "executed_action": UP}
+
+
+def rest(observations):
+    return Decision(torch.zeros(1, 4), torch.tensor([False]))
+
+
+def test_replay_gets_the_action_that_a_person_executed():
+    env = navigated(TakenOver(PointEnv(limit=14), {11, 12}), 14)
+    *_, last = collect(env, rest, ["proprio"], range(9))
+    np.testing.assert_array_equal(last.episode.actions, [0 * UP, UP, UP, 0 * UP])
+
+
+def test_a_person_who_takes_over_ends_navigation_and_their_steps_are_stored():
+    inner = PointEnv(wins=high)
+    steps = collect(navigated(TakenOver(inner, {2, 3, 4}), 5), rest, ["proprio"], range(9))
+    episode = list(steps)[-1].episode
+    assert episode.terminated
+    np.testing.assert_array_equal(episode.actions, [UP, UP])
+    np.testing.assert_allclose(episode.observations["proprio"][:, 2], [0.22, 0.24, 0.26], atol=1e-6)
+
+
+class Slow(torch.nn.Module):
+    """An agent whose update stops halfway, with its two weights unequal, until it is let go."""
+
+    halfway, go_on = threading.Event(), threading.Event()
+
+    def __init__(self):
+        super().__init__()
+        self.weights = torch.nn.Buffer(torch.zeros(2))
+
+    def for_replay(self, episode):
+        return episode
+
+    def act(self, observations, explore):
+        return self.weights.tolist()
+
+    def learn(self, sample):
+        self.weights[0] += 1
+        self.halfway.set()
+        assert self.go_on.wait(60)
+        self.weights[1] += 1
+        return {"loss": sample(1).rewards}
+
+
+def test_acting_neither_waits_for_a_background_update_nor_sees_half_of_one():
+    with closing(BackgroundLearner(Slow(), Replay())) as learner:
+        learner.store(numbered_episode(3, success=True))
+        for _ in range(3):
+            learner.update()
+        assert Slow.halfway.wait(60)
+        assert learner.act({}) == [0, 0]
+        Slow.go_on.set()
+        learner.wait()
+        assert (learner.act({}), len(learner.take_losses())) == ([3, 3], 3)
+
+
+def test_an_error_in_the_background_reaches_the_acting_thread():
+    with closing(BackgroundLearner(Slow(), Replay(capacity=1000))) as learner:
+        learner.store(numbered_episode(1000, success=True))
+        with pytest.raises(ValueError, match="does not fit"):
+            learner.wait()
+
+
+def test_without_a_path_a_real_robot_stops():
+    inner = PointEnv(scenery=[((0.15, -0.1, 0), (0.25, 0.1, 0.4))])
+    navigated(inner, 9).reset()
+    inner.real = True
+    with pytest.raises(Fault, match="no free path"):
+        navigated(inner, 9).reset()
+    assert inner.trace == []

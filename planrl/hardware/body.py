@@ -19,10 +19,10 @@ CAPSULES: tuple[tuple[int, Vector, Vector, float], ...] = (
     (5, (0, 0, 0), (0, 0, 0.08), 0.042),
     (5, (-0.03, 0.085, 0.045), (0.03, 0.085, 0.045), 0.025),
     (5, (-0.02, 0, TOOL_LENGTH - 0.04), (0.02, 0, TOOL_LENGTH - 0.04), 0.025),
+    (5, (-0.025, 0, TOOL_LENGTH), (0.025, 0, TOOL_LENGTH), 0.022),
 )
 """The frame that carries each (0 follows the base's joint), its two ends and its radius, in metres.
-The last two are the camera and the roots of the fingers. The fingers' ends are left out: they work
-at the table's height, and the workspace keeps them above it."""
+The last three are the camera, the roots of the fingers, and their ends with what they hold."""
 
 
 def spheres(spacing: float = 0.025) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -68,8 +68,8 @@ def _add_arm(spec: mujoco.MjSpec) -> Any:
         body = body.add_body(pos=own[:3, 3], quat=_quaternion(own[:3, :3]), gravcomp=1)
         body.add_joint(name=f"joint{index}", pos=back[:3, 3], axis=back[:3, 2], armature=0.1)
         _add_servo(spec, f"joint{index}", stiffness=3000, damping=70, force=56 if index < 3 else 12)
-        for frame, a, b, radius in CAPSULES[:-3]:
-            if frame == index:
+        for frame, a, b, radius in CAPSULES:
+            if frame == index < 5:
                 shape = {"fromto": (*a, *b), "size": (0.85 * radius, 0, 0), "contype": _ROBOT}
                 body.add_geom(type=mujoco.mjtGeom.mjGEOM_CAPSULE, rgba=(0.7, 0.75, 0.8, 1), **shape)
     return body

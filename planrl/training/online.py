@@ -20,7 +20,9 @@ def learn_online(
 
     def act(observations: Batch) -> Decision:
         observations = {key: row.to(device) for key, row in observations.items()}
-        return learner.act(observations) if learner.replay.ready or not bc else bc.act(observations)
+        if bc is not None and not learner.replay.ready:
+            return bc.act(observations, explore=True)
+        return learner.act(observations)
 
     inputs = list(dict.fromkeys(learner.agent.inputs + (bc.inputs if bc else ())))
     interaction_steps = 0

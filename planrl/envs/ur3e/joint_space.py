@@ -4,7 +4,7 @@ import numpy as np
 
 from planrl.hardware import body
 from planrl.hardware.cell import Cell
-from planrl.hardware.kinematics import hand_position, link_poses, pointing_down
+from planrl.hardware.kinematics import TOOL_LENGTH, hand_position, link_poses, pointing_down
 from planrl.hardware.rig import PERIOD
 from planrl.planners import Box, CollisionChecker, FunctionChecker, PrimitiveChecker
 
@@ -38,6 +38,8 @@ class JointSpace:
         self._frames, centres, radii = body.spheres()
         self._centres = np.pad(centres, ((0, 0), (0, 1)), constant_values=1)
         self._radii = radii + CLEARANCE
+        # These work at the table's height, and the workspace keeps them above it.
+        self._fingertips = (self._frames == 5) & (centres[:, 2] >= TOOL_LENGTH)
         self._obstacles = [(np.array(box.low), np.array(box.high)) for box in cell.obstacles]
         self._workspace = PrimitiveChecker([Box(low - 1e-6, high + 1e-6)])
         self.checker: CollisionChecker = FunctionChecker(self._free, RESOLUTION)
@@ -68,7 +70,7 @@ class JointSpace:
         """Return whether every link keeps its distance, `[N]` bool for joints `[N, 6]`."""
         poses = link_poses(joints)[:, self._frames, :3]
         centres = np.einsum("nsij,sj->nsi", poses, self._centres)
-        gaps = centres[..., 2] - self._cell.table
+        gaps = np.where(self._fingertips, np.inf, centres[..., 2] - self._cell.table)
         for low, high in self._obstacles:
             gaps = np.minimum(gaps, np.linalg.norm(centres - centres.clip(low, high), axis=2))
         return (gaps > self._radii).all(axis=1)
