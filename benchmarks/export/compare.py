@@ -2,16 +2,17 @@
 
 Usage: python benchmarks/export/compare.py RUN [--episodes 100] [--setting objects]
 
-In the second half, ONNX Runtime takes every decision: the mode, the waypoint and the action. Torch
-watches the same frames, to measure the difference. Exits with 1 if the successes differ by over 2.
+With ONNX Runtime, the graph takes every decision: the mode, the waypoint and the action. Torch
+watches the same frames, to measure the difference. Contact magnifies rounding errors, so a control
+plays torch against itself with noise of 1e-6 on its actions.
 """
 
 import argparse
 import json
-import sys
 import tempfile
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import onnxruntime
 from tqdm import tqdm
@@ -24,7 +25,10 @@ from planrl.training.seeds import Stream, episode_seeds
 
 
 class Exported:
-    """The graph as an annotator, a mode classifier and a waypoint predictor."""
+    """The graph as an annotator, a mode classifier and a waypoint predictor.
+
+    One object is all three, so that its memory is reset whenever the shared perception's would be.
+    """
 
     def __init__(self, folder, watcher):
         self.description = json.loads((folder / "policy.json").read_text())
@@ -48,18 +52,22 @@ class Exported:
         self.differences.append(np.abs(outputs["action"] - self.watcher(observation)).max())
         return observation | outputs
 
-
-class Reader:
-    """Hands the navigator what `Exported` has added to the observation."""
-
-    def reset(self):
-        pass
-
     def probability(self, observation):
         return observation["interaction"].item()
 
     def waypoint(self, observation):
         return observation["waypoint"].astype(float)
+
+
+def by_torch(system, seeds, setting, noise):
+    rng = np.random.default_rng(0)
+
+    def disturb(action):
+        return action + rng.normal(0, noise, action.shape).astype(np.float32)
+
+    with gym.wrappers.TransformAction(system.deploy(system.make_env()), disturb, None) as env:
+        options = env.unwrapped.settings[setting]
+        return [run_episode(env, system.policy, seed, options) for seed in tqdm(seeds, "torch")]
 
 
 def play(env, seed, options):
@@ -82,27 +90,27 @@ def main():
         exported = Exported(out, planrl.load_policy(arguments.run, navigate=False))
     system = planrl.load_system(arguments.run)
     seeds = episode_seeds(system.recipe.seed, Stream.EVALUATION)[: arguments.episodes]
-    with system.deploy(system.make_env()) as env:
-        options = env.unwrapped.settings[arguments.setting]
-        by_torch = [run_episode(env, system.policy, seed, options) for seed in tqdm(seeds, "torch")]
+    plain, control = (by_torch(system, seeds, arguments.setting, noise) for noise in (0, 1e-6))
 
     env = Annotate(system.make_env(), exported)
     if settings := exported.description["navigator"]:
         del settings["name"]
-        navigator = Navigator(Reader(), Reader(), system.parts["planner"], **settings)
+        navigator = Navigator(exported, exported, system.parts["planner"], **settings)
         env = PlanThenInteract(env, navigator)
     with env:
+        options = env.unwrapped.settings[arguments.setting]
         by_onnx = [play(env, seed, options) for seed in tqdm(seeds, "ONNX")]
 
     differences = np.array(exported.differences)
-    print(f"successes of {len(seeds)}: torch {sum(by_torch)}, ONNX Runtime {sum(by_onnx)}")
-    print(f"episodes with another outcome: {np.not_equal(by_torch, by_onnx).sum()}")
+    print(f"torch: {sum(plain)} successes of {len(seeds)}")
+    for name, outcomes in (("ONNX Runtime", by_onnx), ("control", control)):
+        changed = np.not_equal(plain, outcomes).sum()
+        print(f"{name}: {sum(outcomes)} successes, {changed} episodes with another outcome")
     print(
         f"action difference over {len(differences)} frames: median {np.median(differences):.1e}, "
         f"largest {differences.max():.1e}, over 1e-4 in {(differences > 1e-4).sum()}"
     )
-    return int(abs(sum(by_torch) - sum(by_onnx)) > 2)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -269,6 +269,12 @@ def test_import_renames_fits_and_remembers_what_was_accepted(env, good, demos, r
     assert_same(load_demonstrations("ours.hdf5", env), map(seeing("image", lambda x: x // 2), good))
 
 
+def test_a_recipe_trains_from_another_formats_dataset(good, tiny_run, tmp_path):
+    write_dataset(tmp_path / "theirs", good, {"task": "coffee-push"}, "lerobot")
+    summary = tiny_run("bc", f"demos={tmp_path / 'theirs'}").read_summary()
+    assert (summary["demonstrations"], summary["demonstration_steps"]) == (2, sum(map(len, good)))
+
+
 @pytest.mark.parametrize("task", ["box-close", "assembly-wall"])
 def test_generated_demonstrations_are_whole_and_fit_their_task(task, demos):
     assert demos("generate", f"task={task}", "demos=2", "--out", "a.hdf5")[:2] == (

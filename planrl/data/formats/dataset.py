@@ -30,7 +30,7 @@ class Dataset:
         format: The format's name and version, for people.
         about: What the file says of itself. `"task"` is there if it names one.
         notes: What was converted or assumed in the episodes read so far, a line each.
-        derived: Whether `read` iterates over another dataset, which shows progress and names damage.
+        derived: Whether `read` iterates over another dataset, which then shows the progress.
     """
 
     path: Path
