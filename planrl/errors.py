@@ -1,4 +1,4 @@
-"""The error that the command line reports as one line."""
+"""The errors that the command line reports as one line."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,16 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Something the user gave, or has to install, is wrong. The message says what, in one line."""
+
+
+class RunError(RuntimeError):
+    """A run cannot go on, as on a full disk. What it had saved is intact."""
+
+
+def check_format(source: object, found: object, known: int) -> None:
+    """Refuse a stored thing whose format's version is not the one that this release reads."""
+    if str(found) != str(known):
+        raise InputError(f"{source} has format {found}; this planrl reads format {known}")
 
 
 def unknown(what: str, value: object, choices: Iterable[str]) -> InputError:

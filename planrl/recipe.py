@@ -13,7 +13,7 @@ from pydantic import Field
 
 from planrl import layers, registry
 from planrl.arguments import NonNegativeInt
-from planrl.errors import InputError, unknown
+from planrl.errors import InputError, check_format, unknown
 from planrl.layers import NODES, Layer
 from planrl.signatures import check_arguments, parameters
 
@@ -135,8 +135,7 @@ def settable(component: type) -> dict[str, inspect.Parameter]:
 
 
 def _check(merged: Layer, defaults: Layer, first: list[str]) -> Recipe:
-    if (version := merged.pop("format", FORMAT)) not in (FORMAT, str(FORMAT)):
-        raise InputError(f"the recipe has format {version}; this planrl reads format {FORMAT}")
+    check_format("the recipe", merged.pop("format", FORMAT), FORMAT)
     expected = parameters(Recipe)
     del expected["nodes"]
     for key in merged:

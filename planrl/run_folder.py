@@ -1,42 +1,23 @@
 """Where a run keeps its files."""
 
 import csv
-import io
 import itertools
 import json
-import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from planrl.errors import InputError
+from filelock import FileLock, Timeout
+
+from planrl.errors import InputError, check_format
+from planrl.files import PARTIAL, write_atomically
 
 FORMAT = 1
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """Write a file that is either whole or absent, whenever the process dies."""
-    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def write_table(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Write CSV. Text that a spreadsheet would take for a formula gets a leading apostrophe."""
-
-    def cell(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+\-@]", value) else value
-
-    text = io.StringIO()
-    columns = list(dict.fromkeys(key for row in rows for key in row))
-    writer = csv.DictWriter(text, columns, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows({key: cell(value) for key, value in row.items()} for row in rows)
-    write_atomically(path, text.getvalue().encode())
+_LOCK = ".lock"
+_LOCK_PATIENCE = 3
+"""In seconds. A killed run's forks hold its lock until they notice, within one."""
 
 
 def folder_name(text: str) -> str:
@@ -54,6 +35,8 @@ class RunFolder:
         self.video = self.path / "rollout.mp4"
         self.episodes = self.path / "episodes"
         self.checkpoint = self.path / "checkpoints" / "final.safetensors"
+        self.latest = self.checkpoint.with_stem("latest")
+        self.previous = self.checkpoint.with_stem("previous")
         self.summary = self.path / "summary.json"
 
     @classmethod
@@ -66,23 +49,44 @@ class RunFolder:
         )
 
     def check_free(self) -> None:
-        if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
-            raise InputError(f"{self.path} already exists, and planrl never overwrites anything")
+        if not self.path.exists():
+            return
+        names = (file.name for file in self.path.iterdir())
+        if not self.path.is_dir() or not all(name.startswith((_LOCK, PARTIAL)) for name in names):
+            hint = "; --resume continues a run" if self.recipe.exists() else ""
+            raise InputError(
+                f"{self.path} already exists, and planrl never overwrites anything{hint}"
+            )
+
+    def check_started(self) -> None:
+        if not self.recipe.is_file():
+            raise InputError(f"{self.recipe} does not exist: give the folder of a run")
 
     def check_finished(self) -> None:
         for path in (self.path, self.recipe, self.checkpoint):
             if not path.exists():
                 raise InputError(f"{path} does not exist: give the folder of a finished run")
 
-    def create(self, recipe_text: str) -> None:
-        self.check_free()
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            # Exclusive, so that of two runs that start together only one gets the folder.
-            with self.recipe.open("x", encoding="utf-8") as file:
-                file.write(recipe_text)
-        except OSError as error:
-            raise InputError(f"cannot start a run in {self.path}: {error.strerror}") from None
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Make the folder if need be, and keep other processes out of it meanwhile."""
+        with ExitStack() as stack:
+            try:
+                self.path.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(FileLock(self.path / _LOCK, timeout=_LOCK_PATIENCE))
+            except Timeout:
+                raise InputError(f"another process is training in {self.path}") from None
+            except OSError as error:
+                raise InputError(f"cannot train in {self.path}: {error.strerror}") from None
+            for leftover in self.path.rglob(f"{PARTIAL}*"):
+                leftover.unlink()
+            yield
+
+    def set_results_aside(self, steps: int) -> None:
+        """Make a finished run an unfinished one. Its summary and weights stay, under its steps."""
+        for path in (self.summary, self.checkpoint):
+            if path.exists():
+                path.replace(path.with_stem(f"{path.stem}-{steps}"))
 
     def read_metrics(self) -> list[dict[str, float]]:
         """Return the rows of `metrics.csv`, without the empty cells."""
@@ -102,8 +106,5 @@ class RunFolder:
             summary = json.loads(self.summary.read_bytes())
         except (OSError, ValueError) as error:
             raise InputError(f"cannot read {self.summary}: {error}") from None
-        if (found := summary.get("format")) != FORMAT:
-            raise InputError(
-                f"{self.summary} has format {found}; this planrl reads format {FORMAT}"
-            )
+        check_format(self.summary, summary.get("format"), FORMAT)
         return summary

@@ -9,7 +9,7 @@ import torch
 import planrl
 from planrl.data.replay import Replay
 from planrl.envs import MetaWorldEnv
-from planrl.training import offline, video
+from planrl.training import demonstrations, offline, video
 from planrl.training.evaluation import evaluate, run_episode
 from planrl.training.tensor_files import load_tensors
 
@@ -103,8 +103,8 @@ def test_a_seed_gives_the_same_run_with_or_without_the_cache_and_evaluations(
     monkeypatch.setenv("PLANRL_CACHE", str(tmp_path / "cache"))
     first = weights("first")
     with monkeypatch.context() as patch:
-        for made_once in ("teach", "record_demonstrations"):
-            patch.setattr(offline, made_once, None)
+        patch.setattr(offline, "teach", None)
+        patch.setattr(demonstrations, "record_demonstrations", None)
         again = weights("again", "evaluation.every=70", "evaluation.interim_episodes=1")
     torch.testing.assert_close(again, first, rtol=0, atol=0)
 

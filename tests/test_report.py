@@ -7,7 +7,8 @@ import pytest
 from scipy import stats
 
 import planrl
-from planrl.run_folder import RunFolder, write_table
+from planrl.files import write_table
+from planrl.run_folder import RunFolder
 from planrl.training.reports.intervals import bootstrap, wilson
 
 

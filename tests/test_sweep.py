@@ -76,13 +76,12 @@ def test_a_killed_sweep_repeats_no_finished_run(local, tmp_path):
     assert planrl.sweep(words=SMALL, out=tmp_path).skipped == 1
     assert finished.stat().st_mtime_ns == written
     assert results(tmp_path) == results(local)
-    assert len(list(tmp_path.glob(".sweep/*.attempt1/recipe.yaml"))) == 1
 
 
 def test_one_report_command_covers_a_sweep(local, tmp_path, capsys):
     assert main(["report", str(local), "--out", str(tmp_path)]) == 0
     assert "| planrl | coffee-push | 2 | 150 |" in capsys.readouterr().out
-    assert len(list(tmp_path.iterdir())) == 6
+    assert len(list(tmp_path.iterdir())) == 8
 
 
 @pytest.mark.skipif(not shutil.which("slurmctld", path="/usr/sbin"), reason="needs Slurm")

@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 import planrl
-from planrl.run_folder import RunFolder, write_table
+from planrl.files import write_table
+from planrl.run_folder import RunFolder
 
 LINE = ["planner={name: straight-line, check: false}"]
 

@@ -32,6 +32,22 @@ class Learner:
         extra = [] if also is None else also.parameters()
         self._trained = self._online + [weight for weight in extra if weight.requires_grad]
         self._state: tuple[list[Tensor], list[Tensor], Tensor] | None = None
+        self.param_groups = [{"params": self._trained}]
+
+    def state_dict(self) -> dict[str, Any]:
+        """Return each weight's moments and the count of steps, laid out as torch's Adam does."""
+        if self._state is None:
+            return {"state": {}}
+        *moments, steps = self._state
+        pairs = enumerate(zip(*moments, strict=True))
+        return {"state": {i: {"exp_avg": m, "exp_avg_sq": v, "step": steps} for i, (m, v) in pairs}}
+
+    def load_state_dict(self, saved: Mapping[str, Any]) -> None:
+        if each := [entries for _, entries in sorted(saved["state"].items())]:
+            first, second = (
+                [entries[key] for entries in each] for key in ("exp_avg", "exp_avg_sq")
+            )
+            self._state = first, second, each[0]["step"].to(first[0].device)
 
     def step(self, loss: Tensor) -> None:
         weights = self._trained

@@ -9,7 +9,7 @@ import numpy as np
 
 from planrl.data.episode import Episode
 from planrl.errors import InputError
-from planrl.run_folder import write_table
+from planrl.files import write_table
 
 COLUMNS = ("episode", "step", "event", "x", "y", "z", "use")
 MAX_BYTES = 4_000_000

@@ -1,6 +1,7 @@
 """Replay of whole episodes as n-step transitions, on a TorchRL buffer."""
 
 import logging
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
@@ -25,13 +26,13 @@ class _PairSampler(RandomSampler):
     def __init__(self, capacity: int, success_share: float) -> None:
         super().__init__()
         self._success_share = success_share
-        self._spans = torch.zeros(capacity, dtype=torch.long)
+        self.spans = torch.zeros(capacity, dtype=torch.long)
         self._successful = torch.zeros(capacity, dtype=torch.bool)
-        self.starts = self._successful_starts = self._spans[:0]
+        self.starts = self._successful_starts = self.spans[:0]
 
-    def describe(self, rows: Tensor, spans: Tensor, successful: bool) -> None:
-        self._spans[rows], self._successful[rows] = spans, successful
-        self.starts = self._spans.nonzero()[:, 0]
+    def describe(self, rows: Tensor, spans: Tensor, successful: Tensor | bool) -> None:
+        self.spans[rows], self._successful[rows] = spans, successful
+        self.starts = self.spans.nonzero()[:, 0]
         self._successful_starts = self.starts[self._successful[self.starts]]
 
     def sample(self, storage: Any, batch_size: int) -> tuple[Tensor, dict]:
@@ -41,7 +42,7 @@ class _PairSampler(RandomSampler):
             share = round(count * self._success_share)
             starts[:share] = self._successful_starts[torch.randint(successes, (share,))]
         # The oldest rows are overwritten first, so a row's successors always outlive it.
-        return torch.cat([starts, (starts + self._spans[starts]) % len(self._spans)]), {}
+        return torch.cat([starts, (starts + self.spans[starts]) % len(self.spans)]), {}
 
 
 class _Storage(LazyTensorStorage):
@@ -83,7 +84,7 @@ class Replay:
         self.discount = discount
         self.demonstrations = demonstrations
         self.warmup_episodes = warmup_episodes
-        self.episodes = 0
+        self.episodes = self._written = 0
         self._sampler = _PairSampler(capacity, success_share)
         self.buffer = ReplayBuffer(
             storage=_Storage(capacity, device=torch.device(device)),
@@ -120,6 +121,24 @@ class Replay:
         written = self.buffer.extend(TensorDict(rows, batch_size=[length + 1]))
         self._sampler.describe(written.cpu(), torch.as_tensor(spans), episode.terminated)
         self.episodes += 1
+        self._written += length + 1
+
+    def state_dict(self) -> dict[str, Tensor]:
+        """Return the rows in use, without copying them, and the counts."""
+        rows = dict(self.buffer[: len(self.buffer)].items()) if self._written else {}
+        counts = torch.tensor([self.episodes, self._written])
+        return {**rows, "spans": self._sampler.spans[: len(self.buffer)], "counts": counts}
+
+    def load_state_dict(self, state: Mapping[str, Tensor]) -> None:
+        """Fill an empty replay, with every row in the place that it had."""
+        columns = dict(state)
+        spans = columns.pop("spans")
+        self.episodes, self._written = columns.pop("counts").tolist()
+        if self._written:
+            rows = TensorDict(columns, batch_size=[len(spans)])
+            self._sampler.describe(self.buffer.extend(rows).cpu(), spans, columns["successful"])
+            if self._written > self.capacity and (newest := self._written % self.capacity):
+                self.buffer.extend(rows[:newest])  # Only to bring the writer back to the oldest.
 
     def sample(self, count: int) -> Transitions:
         """Draw `count` transitions, with replacement, from torch's global generator."""

@@ -18,7 +18,7 @@ from planrl import registry
 from planrl.errors import InputError
 from planrl.layers import NODES
 from planrl.recipe import Recipe
-from planrl.training.tensor_files import load_tensors, save_tensors
+from planrl.training.tensor_files import DamagedFile, load_tensors, save_tensors
 
 Entry = tuple[Mapping[str, Tensor], Any]
 
@@ -60,7 +60,10 @@ def cached(
     with FileLock(path.with_suffix(".lock")):  # A parallel run waits, and does not make it again.
         if not path.exists():
             save_tensors(path, *make())
-    return load_tensors(path)
+    try:
+        return load_tensors(path)
+    except DamagedFile as error:
+        raise InputError(f"{error}: it is only a cache entry, so delete it and resume") from None
 
 
 def fingerprint(part: object) -> list[float]:

@@ -17,25 +17,17 @@ from planrl.networks.lesson import Batch
 
 
 class StepBudget(gym.Wrapper):
-    """Counts physical steps, and takes none beyond `limit`. Belongs inside `PlanThenInteract`.
+    """Counts physical steps, from `env_steps` up to `limit`. Belongs inside `PlanThenInteract`.
 
     The episode that the budget cuts short is truncated, with `info["out_of_budget"]` set.
     """
 
-    def __init__(self, env: gym.Env, limit: int) -> None:
+    def __init__(self, env: gym.Env, limit: int, env_steps: int = 0) -> None:
         super().__init__(env)
         self.limit = limit
-        self.env_steps = 0
-
-    def reset(self, **kwargs: Any) -> tuple[Any, dict[str, Any]]:
-        if self.env_steps < self.limit:  # The collector resets even after the last episode.
-            self._start = self.env.reset(**kwargs)
-        return self._start
+        self.env_steps = env_steps
 
     def step(self, action: np.ndarray) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        if self.env_steps >= self.limit:
-            observation, info = self._start
-            return observation, 0.0, False, True, {**info, "out_of_budget": True}
         observation, reward, terminated, truncated, info = self.env.step(action)
         self.env_steps += 1
         cut = self.env_steps == self.limit and not (terminated or truncated)
@@ -51,7 +43,7 @@ class Step(NamedTuple):
         imitated: Whether that action came from imitation.
         episode: The episode that this step completed, if it did and had any interaction.
         success: How the episode ended, if it did and the budget did not cut it short.
-        env_steps: The physical steps so far, without any navigation that opens the next episode.
+        env_steps: The physical steps so far.
     """
 
     interacted: bool
@@ -64,7 +56,8 @@ class Step(NamedTuple):
 def collect(
     env: gym.Env, act: Callable[[Batch], Decision], inputs: Sequence[str], seeds: Iterable[int]
 ) -> Iterator[Step]:
-    """Yield steps of `act` on an environment with a `StepBudget`, until the budget is spent.
+    """Start an episode in an environment with a `StepBudget`, and return the steps of `act` until
+    that is spent. Each later episode starts only when its first step is asked for.
 
     Args:
         inputs: The observation's keys that are given to `act` and recorded.
@@ -77,7 +70,6 @@ def collect(
             {"action": decision.actions[0].cpu(), "imitated": decision.imitated.cpu()}
         )
 
-    limit = env.get_wrapper_attr("limit")
     collector = Collector(
         _TorchEnv(env, inputs, iter(seeds)),
         policy,
@@ -87,24 +79,30 @@ def collect(
         use_buffers=False,
         auto_register_policy_transforms=False,
     )
+    return _steps(collector, inputs, env.get_wrapper_attr("limit"))
+
+
+def _steps(collector: Collector, inputs: Sequence[str], limit: int) -> Iterator[Step]:
     recorder = None
     try:
         for batch in collector:
             row = {key: value[0].numpy() for key, value in batch.items() if key != "next"}
             after = {key: value[0].numpy() for key, value in batch.get("next").items()}
-            interacted, done = not after["skipped"].item(), after["done"].item()
+            interacted, done = not after["skipped"].item(), after["ended"].item()
             episode = None
             if interacted:
                 recorder = recorder or EpisodeRecorder({key: row[key] for key in inputs})
                 observation = {key: after[key] for key in inputs}
                 recorder.add(after["executed_action"], after["reward"].item(), observation)
                 if done:
-                    episode, recorder = recorder.finish(after["terminated"].item()), None
+                    episode, recorder = recorder.finish(after["ended_in_success"].item()), None
             success = after["success"].item() if done and not after["out_of_budget"] else None
             env_steps = after["env_steps"].item()
             yield Step(interacted, row["imitated"].item(), episode, success, env_steps)
             if env_steps >= limit:
                 return
+            if done:
+                collector.reset()
     finally:
         collector.shutdown()
 
@@ -113,10 +111,11 @@ class _TorchEnv(EnvBase):
     """A Gymnasium environment for TorchRL, seeded afresh for each episode.
 
     TorchRL's own wrapper would copy and check every entry of the observation, frames included, and
-    takes a single seed.
+    takes a single seed. The end of an episode is not reported as `done`: the collector would start
+    the next one at once, and move a robot before the last episode had been saved.
     """
 
-    _FLAGS = ("success", "skipped", "out_of_budget")
+    _FLAGS = ("success", "skipped", "out_of_budget", "ended", "ended_in_success")
 
     def __init__(self, env: gym.Env, inputs: Sequence[str], seeds: Iterator[int]) -> None:
         super().__init__(run_type_checks=False)
@@ -131,21 +130,17 @@ class _TorchEnv(EnvBase):
         )
         self.action_spec = Bounded(-1, 1, env.action_space.shape)
         self.reward_spec = Unbounded((1,))
-        self.done_spec = Composite(
-            {key: flag.clone() for key in ("done", "terminated", "truncated")}
-        )
 
     def _reset(self, state: TensorDictBase | None, **kwargs: Any) -> TensorDict:
         observation, info = self._gym.reset(seed=next(self._seeds))
-        packed = self._pack(observation, info, terminated=False, truncated=False, done=False)
+        packed = self._pack(observation, info)
         return packed.set("executed_action", self.action_spec.zero())
 
     def _step(self, state: TensorDictBase) -> TensorDict:
         observation, reward, terminated, truncated, info = self._gym.step(state["action"].numpy())
-        done = terminated or truncated
-        scalars = {"terminated": terminated, "truncated": truncated, "done": done}
+        info = {**info, "ended": terminated or truncated, "ended_in_success": terminated}
         executed = torch.as_tensor(info.get("executed_action", state["action"]))
-        packed = self._pack(observation, info, reward=float(reward), **scalars)
+        packed = self._pack(observation, info, reward=float(reward))
         return packed.set("executed_action", executed)
 
     def _set_seed(self, seed: int | None) -> None:
@@ -153,6 +148,7 @@ class _TorchEnv(EnvBase):
 
     def _pack(self, observation: Any, info: dict[str, Any], **scalars: Any) -> TensorDict:
         scalars |= {key: bool(info.get(key)) for key in self._FLAGS}
+        scalars["done"] = scalars["terminated"] = False
         scalars["env_steps"] = self._gym.get_wrapper_attr("env_steps")
         return TensorDict(
             {key: torch.from_numpy(observation[key]) for key in self._inputs}

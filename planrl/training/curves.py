@@ -5,6 +5,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from planrl.files import replacing
+
 
 def draw_curves(
     rows: Sequence[Mapping[str, float | None]], settings: Iterable[str], title: str, path: Path
@@ -21,4 +23,5 @@ def draw_curves(
         axes.grid(alpha=0.3)
     success.legend(loc="lower right")
     figure.suptitle(title, parse_math=False)
-    figure.savefig(path, dpi=120)
+    with replacing(path) as partial:
+        figure.savefig(partial, dpi=120)

@@ -1,25 +1,37 @@
 """Counting what happens online."""
 
+import math
+import time
 from collections import defaultdict, deque
 from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from planrl.run_folder import write_table
+from planrl.errors import RunError
+from planrl.files import write_table
 from planrl.training.collection import Step
 from planrl.training.learners import Losses
 from planrl.training.loggers import Log
 
 TRAIN_WINDOW = 50
 """Training success is the mean over this many latest episodes."""
+_STORED = ("offline", "rows", "env_steps", "interaction_steps", "updates", "episodes", "successes")
 
 
 class Metrics:
-    """Counts steps and episodes, and writes rows to a CSV file and to a log, if there is one."""
+    """Counts steps and episodes, and writes rows to a CSV file and to a log, if there is one.
 
-    def __init__(self, path: Path, log: Log | None = None) -> None:
-        self._path, self._log = path, log
+    Args:
+        started: When the run began, by `time.monotonic()`.
+
+    Attributes:
+        offline: The sizes of the offline data and perception's scores, for the summary.
+    """
+
+    def __init__(self, path: Path, log: Log | None, started: float) -> None:
+        self._path, self._log, self._started = path, log, started
+        self.offline: dict[str, Any] = {}
         self.rows: list[dict[str, Any]] = []
         self.env_steps = self.interaction_steps = self.updates = self.episodes = self.successes = 0
         self._outcomes: deque[bool] = deque(maxlen=TRAIN_WINDOW)
@@ -28,6 +40,21 @@ class Metrics:
     @property
     def success(self) -> float | None:
         return fmean(self._outcomes) if self._outcomes else None
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def state(self) -> dict[str, Any]:
+        """Return all that has been counted, as JSON's types."""
+        windows = {"outcomes": list(self._outcomes), "recent": dict(self._recent)}
+        return {name: getattr(self, name) for name in _STORED} | windows | {"seconds": self.seconds}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        vars(self).update({name: state[name] for name in _STORED})
+        self._outcomes.extend(state["outcomes"])
+        self._recent.update(state["recent"])
+        self._started -= state["seconds"]
 
     def add(self, step: Step) -> None:
         self.env_steps = step.env_steps
@@ -43,7 +70,9 @@ class Metrics:
         self.updates += len(updates)
         for losses in updates:
             for name, loss in losses.items():
-                self._recent[name].append(loss.item())
+                if not math.isfinite(value := loss.item()):
+                    raise RunError(f"{name} is {value} at step {self.env_steps}")
+                self._recent[name].append(value)
 
     def write_row(self, evaluation: Mapping[str, Any] | None = None) -> None:
         """Write the counters, the means since the last row, and the result of any `evaluate`."""

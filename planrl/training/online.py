@@ -11,11 +11,18 @@ from planrl.training.learners import InlineLearner
 
 
 def learn_online(
-    env: gym.Env, learner: InlineLearner, bc: Policy | None, seeds: range, device: str
+    env: gym.Env,
+    learner: InlineLearner,
+    bc: Policy | None,
+    seeds: range,
+    device: str,
+    interaction_steps: int = 0,
 ) -> Iterator[Step]:
-    """Act and learn until `env` has spent its budget. Yields each step.
+    """Start the first episode, and return the steps that act and learn until `env` has spent its
+    budget. Navigation (lines 9 to 13) happens inside `env`, so only interaction steps arrive here.
 
-    Navigation (lines 9 to 13) happens inside `env`, so only interaction steps arrive here.
+    Args:
+        interaction_steps: Those taken before, in a run that is resumed.
     """
 
     def act(observations: Batch) -> Decision:
@@ -24,12 +31,14 @@ def learn_online(
             return bc.act(observations, explore=True)
         return learner.act(observations)
 
-    inputs = list(dict.fromkeys(learner.agent.inputs + (bc.inputs if bc else ())))
-    interaction_steps = 0
-    for step in collect(env, act, inputs, seeds):
+    def learn(step: Step) -> Step:
+        nonlocal interaction_steps
         if step.episode is not None:
             learner.store(step.episode)
         interaction_steps += step.interacted
         if step.interacted and interaction_steps % learner.agent.update_every == 0:
             learner.update()
-        yield step
+        return step
+
+    inputs = list(dict.fromkeys(learner.agent.inputs + (bc.inputs if bc else ())))
+    return map(learn, collect(env, act, inputs, seeds))

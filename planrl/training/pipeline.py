@@ -3,29 +3,27 @@
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any
 
 from planrl.data.episode import Episode
 from planrl.envs.archive import Archive
-from planrl.recipe import Recipe
+from planrl.errors import InputError
+from planrl.files import write_atomically
+from planrl.recipe import Recipe, load_recipe
 from planrl.run_folder import RunFolder
+from planrl.training.agent_stage import AgentStage
 from planrl.training.cache import cache_folder, package_versions
-from planrl.training.collection import StepBudget
+from planrl.training.checkpoints import Checkpoint, read_checkpoint
 from planrl.training.curves import draw_curves
 from planrl.training.demonstrations import Demonstrations
 from planrl.training.evaluation import evaluate
-from planrl.training.learners import BackgroundLearner, InlineLearner
 from planrl.training.metrics import Metrics
 from planrl.training.offline import Labels, train_perception
-from planrl.training.online import learn_online
-from planrl.training.progress import progress_bar
-from planrl.training.seeds import Stream, episode_seeds, seed_stage
+from planrl.training.seeds import seed_stage
 from planrl.training.supervised import teach
 from planrl.training.system import System
-from planrl.training.tensor_files import save_tensors
+from planrl.training.tensor_files import load_tensors, save_tensors
 from planrl.training.video import write_video
-
-ROW_EVERY = 500
-"""Environment steps between the rows of `metrics.csv`."""
 
 
 def train(recipe: Recipe, out: str | Path | None = None, *, cores: int | None = None) -> RunFolder:
@@ -34,104 +32,125 @@ def train(recipe: Recipe, out: str | Path | None = None, *, cores: int | None = 
     Args:
         cores: How many the evaluations may use. It changes no result.
     """
-    started = time.monotonic()
-    # Whatever can be refused is refused here, before anything is written.
-    logger = recipe.build("logger")
-    system = System(recipe)
-    for part in system.parts.values():
-        if hasattr(part, "prepare"):
-            part.prepare()
-    source = Demonstrations(system)
-    labels = Labels(system, source)
-    labels.check()
-    source.check()
-    cache_folder()
+    stages = _Stages(recipe, cores)
+    stages.check_offline_inputs()
     run = RunFolder.unused(recipe.label) if out is None else RunFolder(out)
-    run.create(recipe.to_yaml())
-    if system.robot is not None:
-        system.robot = Archive(system.robot, run.episodes, {"task": recipe.task})
-
-    with closing(system), ExitStack() as stack:
-        log = logger and stack.enter_context(logger.open(run.path, recipe.to_dict()))
-        metrics = Metrics(run.metrics, log)
-        perception = train_perception(system, labels)
-        demonstrations = _imitate(system, source)
-        if "agent" in system.parts:
-            _train_agent(system, demonstrations, metrics, cores)
-        save_tensors(run.checkpoint, system.networks().state_dict())
-        final = evaluate(system, recipe.evaluation.episodes, recipe.seed, cores)
-        metrics.write_row(final)
-
-    draw_curves(metrics.rows, final["success"], recipe.label, run.curves)
-    if recipe.evaluation.videos and not system.real:
-        write_video(system, run.video)
-    run.write_summary(
-        {
-            "recipe": recipe.name,
-            "task": recipe.task,
-            "profile": recipe.profile,
-            "seed": recipe.seed,
-            "success": {"train": metrics.success, **final["success"]},
-            "evaluation_episodes": final["episodes"],
-            "env_steps": metrics.env_steps,
-            "interaction_steps": metrics.interaction_steps,
-            "updates": metrics.updates,
-            "demonstrations": len(demonstrations),
-            "demonstration_steps": sum(map(len, demonstrations)),
-            **perception,
-            "navigation": final["navigation"],
-            "privileged": system.privileged,
-            "seconds": round(time.monotonic() - started, 1),
-            "versions": package_versions(),
-        }
-    )
+    run.check_free()
+    with run.held():
+        run.check_free()  # Another run may have come and gone before the lock was ours.
+        write_atomically(run.recipe, recipe.to_yaml().encode())
+        stages.finish(run, None)
     return run
 
 
-def _imitate(system: System, source: Demonstrations) -> list[Episode]:
-    """Get the demonstrations if anything uses them, and train BC on them."""
-    recipe, bc = system.recipe, system.parts.get("bc")
-    in_replay = (recipe.nodes["replay"] or {}).get("demonstrations")
-    demonstrations = source.for_agent() if recipe.demos and (bc or in_replay) else []
-    if bc is not None:
-        seed_stage(recipe.seed, "bc")
-        teach(bc, demonstrations, recipe.device)
-    return demonstrations
+def resume(folder: str | Path, steps: int | None = None, *, cores: int | None = None) -> RunFolder:
+    """Finish a run that was stopped, or extend one to a larger budget of `steps`.
+
+    In simulation the result is that of a run that had this budget and was never stopped.
+    """
+    run = RunFolder(folder)
+    run.check_started()
+    with run.held():
+        recipe = old = load_recipe(run.recipe)
+        if steps is not None and steps != old.steps:
+            if steps < old.steps:
+                raise InputError(f"bad value {steps} for steps: this run already has {old.steps}")
+            recipe = load_recipe(run.recipe, [f"steps={steps}"])
+        elif run.summary.exists():
+            return run
+        trained = recipe is old and run.checkpoint.exists()
+        stages, checkpoint = _Stages(recipe, cores), None if trained else read_checkpoint(run)
+        if checkpoint is None and not trained:
+            stages.check_offline_inputs()
+        if recipe is not old:
+            run.set_results_aside(old.steps)
+            write_atomically(run.recipe, recipe.to_yaml().encode())
+        stages.finish(run, checkpoint)
+    return run
 
 
-def _train_agent(
-    system: System, demonstrations: list[Episode], metrics: Metrics, cores: int | None
-) -> None:
-    recipe, evaluation = system.recipe, system.recipe.evaluation
-    agent, replay = system.start_agent(), recipe.build("replay", device=recipe.device)
-    for episode in demonstrations if replay.demonstrations else []:
-        replay.add(agent.for_replay(episode))
-    if recipe.steps == 0:
-        return
+class _Stages:
+    """A run's stages in order. Building this writes nothing, and refuses whatever it can."""
 
-    env = system.deploy(system.make_env(), lambda env, _: StepBudget(env, recipe.steps))
-    seeds = episode_seeds(recipe.seed, Stream.TRAINING)
-    seed_stage(recipe.seed, "online")
-    learner = (BackgroundLearner if system.real else InlineLearner)(agent, replay)
-    # One robot cannot play an evaluation in the middle of a training episode.
-    every = 0 if system.real else evaluation.every
-    with env, closing(learner), progress_bar("training", recipe.steps, "step") as bar:
-        for step in learn_online(env, learner, system.parts.get("bc"), seeds, recipe.device):
-            before, now = metrics.env_steps, step.env_steps
-            metrics.add(step)
-            metrics.add_updates(learner.take_losses())
-            bar.set_postfix(success=f"{metrics.success or 0:.2f}", refresh=False)
-            bar.update(now - before)
-            if now == recipe.steps:
-                break  # The final evaluation writes the last row.
-            if _passed(every, before, now):
-                metrics.write_row(evaluate(system, evaluation.interim_episodes, recipe.seed, cores))
-            elif _passed(ROW_EVERY, before, now):
-                metrics.write_row()
-        learner.wait()
-        metrics.add_updates(learner.take_losses())
+    def __init__(self, recipe: Recipe, cores: int | None) -> None:
+        self._started = time.monotonic()
+        self._recipe, self._cores = recipe, cores
+        self._logger = recipe.build("logger")
+        self._system = System(recipe)
+
+    def check_offline_inputs(self) -> None:
+        for part in self._system.parts.values():
+            if hasattr(part, "prepare"):
+                part.prepare()
+        self._demonstrations = Demonstrations(self._system)
+        self._labels = Labels(self._system, self._demonstrations)
+        self._labels.check()
+        self._demonstrations.check()
+        cache_folder()
+
+    def finish(self, run: RunFolder, checkpoint: Checkpoint | None) -> None:
+        """Do what the folder still lacks."""
+        recipe, system = self._recipe, self._system
+        if system.robot is not None:
+            system.robot = Archive(system.robot, run.episodes, {"task": recipe.task})
+        with closing(system), ExitStack() as stack:
+            log = self._logger and stack.enter_context(
+                self._logger.open(run.path, recipe.to_dict())
+            )
+            metrics = Metrics(run.metrics, log, self._started)
+            if run.checkpoint.exists():
+                weights, counted = load_tensors(run.checkpoint)
+                system.load_weights(weights, run.checkpoint)
+                metrics.load_state(counted)
+            else:
+                self._learn(run, metrics, checkpoint)
+                save_tensors(run.checkpoint, system.networks().state_dict(), metrics.state())
+            final = evaluate(system, recipe.evaluation.episodes, recipe.seed, self._cores)
+            metrics.write_row(final)
+
+        draw_curves(metrics.rows, final["success"], recipe.label, run.curves)
+        if recipe.evaluation.videos and not system.real:
+            write_video(system, run.video)
+        run.write_summary(_summary(system, metrics, final))
+        run.previous.unlink(missing_ok=True)
+
+    def _learn(self, run: RunFolder, metrics: Metrics, checkpoint: Checkpoint | None) -> None:
+        if checkpoint is not None:
+            metrics.load_state(checkpoint.metrics)
+        start = checkpoint or self._learn_offline(metrics)
+        if "agent" in self._system.parts:
+            AgentStage(self._system, run, metrics, start, self._cores).train()
+
+    def _learn_offline(self, metrics: Metrics) -> list[Episode]:
+        """Train perception and BC, and return the demonstrations if anything uses them."""
+        recipe, bc = self._recipe, self._system.parts.get("bc")
+        perception = train_perception(self._system, self._labels)
+        used = bc or (recipe.nodes["replay"] or {}).get("demonstrations")
+        demonstrations = self._demonstrations.for_agent() if recipe.demos and used else []
+        if bc is not None:
+            seed_stage(recipe.seed, "bc")
+            teach(bc, demonstrations, recipe.device)
+        steps = sum(map(len, demonstrations))
+        metrics.offline = {"demonstrations": len(demonstrations), "demonstration_steps": steps}
+        metrics.offline |= perception
+        return demonstrations
 
 
-def _passed(period: int, before: int, after: int) -> bool:
-    """Whether a multiple of `period` lies between two counts. Navigation makes them jump."""
-    return period > 0 and before // period < after // period
+def _summary(system: System, metrics: Metrics, final: dict[str, Any]) -> dict[str, Any]:
+    recipe = system.recipe
+    return {
+        "recipe": recipe.name,
+        "task": recipe.task,
+        "profile": recipe.profile,
+        "seed": recipe.seed,
+        "success": {"train": metrics.success, **final["success"]},
+        "evaluation_episodes": final["episodes"],
+        "env_steps": metrics.env_steps,
+        "interaction_steps": metrics.interaction_steps,
+        "updates": metrics.updates,
+        **metrics.offline,
+        "navigation": final["navigation"],
+        "privileged": system.privileged,
+        "seconds": round(metrics.seconds, 1),
+        "versions": package_versions(),
+    }

@@ -10,6 +10,7 @@ import torch
 from lightning.pytorch.plugins.environments import LightningEnvironment
 from torch import Tensor
 
+from planrl.errors import RunError
 from planrl.networks.lesson import Batch, Lesson
 from planrl.training.progress import progress_bar
 
@@ -30,6 +31,8 @@ def teach(network: Any, material: Any, device: str) -> None:
             warnings.filterwarnings("ignore", module="lightning")
             trainer.fit(_Student(lesson, bar).train(), _batches(lesson))
         lesson.module.to(device).eval()  # Lightning leaves it on the CPU.
+        if not all(weight.isfinite().all() for weight in lesson.module.parameters()):
+            raise RunError(f"the loss of {lesson.name} became NaN: try a lower learning_rate")
 
 
 def _batches(lesson: Lesson) -> Iterator[Batch]:

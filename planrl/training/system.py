@@ -2,12 +2,12 @@
 
 import copy
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium as gym
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from planrl.agents import Agent, Policy
 from planrl.envs import Annotate, Annotator, PlanThenInteract
@@ -78,6 +78,13 @@ class System:
         return nn.ModuleDict(
             {key: part for key, part in self.parts.items() if isinstance(part, nn.Module)}
         )
+
+    def load_weights(self, weights: Mapping[str, Tensor], source: object) -> None:
+        """Load the state of `networks()`. `source` names it in the error."""
+        try:
+            self.networks().load_state_dict(weights)
+        except RuntimeError:
+            raise InputError(f"{source} does not fit the recipe's networks") from None
 
     def start_agent(self) -> Agent:
         """Build the agent afresh. It may copy from its proposal, so do this once BC is trained."""

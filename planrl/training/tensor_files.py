@@ -1,26 +1,41 @@
 """Named tensors with a JSON note, in a safetensors file: checkpoints and cache entries."""
 
 import json
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import safetensors
 import safetensors.torch
+import torch
 from torch import Tensor
 
-from planrl.errors import InputError
-from planrl.run_folder import write_atomically
+from planrl.errors import InputError, check_format
+from planrl.files import replacing
 
 FORMAT = 1
 
 
+class DamagedFile(InputError):
+    """A file's content is not what was written."""
+
+
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], note: Any = None) -> None:
-    # Copies, as safetensors refuses tensors that share memory, and shared networks do.
-    copies = {key: value.detach().cpu().contiguous().clone() for key, value in tensors.items()}
-    header = {"planrl": json.dumps({"format": FORMAT, "note": note})}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, safetensors.torch.save(copies, header))
+    plain, addresses = {}, set()
+    for key, value in tensors.items():
+        value = value.detach().cpu().contiguous()
+        # safetensors refuses tensors that share memory, and shared networks do.
+        address = value.untyped_storage().data_ptr()
+        plain[key] = value.clone() if address in addresses else value
+        addresses.add(address)
+    header = {"format": FORMAT, "note": note, "crc32": _checksum(plain, note)}
+    with replacing(path) as partial:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            safetensors.torch.save_file(plain, partial, {"planrl": json.dumps(header)})
+        except safetensors.SafetensorError as error:  # Its way of reporting a full disk.
+            raise OSError(str(error)) from error
 
 
 def load_tensors(path: Path) -> tuple[dict[str, Tensor], Any]:
@@ -29,10 +44,20 @@ def load_tensors(path: Path) -> tuple[dict[str, Tensor], Any]:
         with safetensors.safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})["planrl"])
             tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+        version, note = header["format"], header["note"]
     except FileNotFoundError:
         raise InputError(f"{path} does not exist") from None
     except (safetensors.SafetensorError, OSError, KeyError, ValueError) as error:
-        raise InputError(f"{path} is damaged, or was not written by planrl: {error}") from None
-    if header["format"] != FORMAT:
-        raise InputError(f"{path} has format {header['format']}; this planrl reads format {FORMAT}")
-    return tensors, header["note"]
+        raise DamagedFile(f"{path} is damaged, or was not written by planrl ({error})") from None
+    check_format(path, version, FORMAT)
+    if "crc32" in header and header["crc32"] != _checksum(tensors, note):
+        raise DamagedFile(f"{path} is damaged (its checksum is wrong)")
+    return tensors, note
+
+
+def _checksum(tensors: Mapping[str, Tensor], note: Any) -> int:
+    total = zlib.crc32(json.dumps([note, sorted(tensors)]).encode())
+    for key in sorted(tensors):
+        if tensors[key].numel():
+            total = zlib.crc32(tensors[key].reshape(-1).view(torch.uint8).numpy().data, total)
+    return total

@@ -8,6 +8,7 @@ import imageio.v2 as imageio
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from planrl.files import replacing
 from planrl.navigation import Navigator
 from planrl.training.evaluation import run_episode
 from planrl.training.seeds import Stream, episode_seeds
@@ -66,4 +67,5 @@ def write_video(system: System, path: Path) -> None:
         for seed in episode_seeds(recipe.seed, Stream.EVALUATION)[: recipe.evaluation.videos]:
             run_episode(env, system.policy, seed, options, recipe.device)
             frames += frames[-1:] * (fps // 2)
-    imageio.mimwrite(path, frames, fps=fps)
+    with replacing(path) as partial:
+        imageio.mimwrite(partial, frames, fps=fps)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from planrl.errors import InputError
-from planrl.run_folder import write_atomically, write_table
+from planrl.files import write_atomically, write_table
 from planrl.training.reports import tables
 from planrl.training.reports.runs import INTERVAL, Run, read_runs
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from planrl import layers, plain_yaml
-from planrl.errors import InputError
+from planrl.errors import InputError, check_format
 from planrl.recipe import Recipe, load_recipe
 from planrl.run_folder import folder_name
 
@@ -71,8 +71,7 @@ def load_grid(file: str | Path | None = None, words: Iterable[str] = ()) -> Grid
 
 def _read_axes(path: Path) -> dict[str, list[Any]]:
     content = plain_yaml.read_mapping(path)
-    if (version := content.pop("format", FORMAT)) not in (FORMAT, str(FORMAT)):
-        raise InputError(f"{path} has format {version}; this planrl reads format {FORMAT}")
+    check_format(path, content.pop("format", FORMAT), FORMAT)
     axes = {}
     for key, value in content.items():
         # `agent: {critics: [2, 5]}` means the same as `agent.critics: [2, 5]`.

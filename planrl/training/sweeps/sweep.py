@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from planrl.errors import InputError
-from planrl.run_folder import RunFolder, write_atomically
+from planrl.files import write_atomically
+from planrl.run_folder import RunFolder
 from planrl.signatures import check_arguments, parameters
 from planrl.training.progress import progress_bar
 from planrl.training.sweeps.grid import load_grid

@@ -1,6 +1,5 @@
 """One run of a sweep, in a process of its own. `Job.command` starts it."""
 
-import itertools
 import os
 import sys
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from planrl.errors import InputError
+from planrl.errors import InputError, RunError
 from planrl.run_folder import RunFolder
 
 
@@ -48,18 +47,18 @@ def work(job: Job) -> None:
             return
         for stream in (sys.stdout, sys.stderr):
             os.dup2(log.fileno(), stream.fileno())
-        if job.run.path.exists():
-            attempts = (job.file(f".attempt{number}") for number in itertools.count(1))
-            job.run.path.rename(next(path for path in attempts if not path.exists()))
 
         from planrl.recipe import load_recipe
-        from planrl.training.pipeline import train
+        from planrl.training.pipeline import resume, train
 
-        train(load_recipe(job.file(".yaml")), job.run.path, cores=1)
+        if job.run.recipe.exists():
+            resume(job.run.path, cores=1)
+        else:
+            train(load_recipe(job.file(".yaml")), job.run.path, cores=1)
 
 
 if __name__ == "__main__":
     try:
         work(Job(Path(sys.argv[1]), sys.argv[2]))
-    except InputError as error:
+    except (InputError, RunError) as error:
         sys.exit(f"\n{error}")
