@@ -10,6 +10,7 @@ import planrl
 from planrl.files import write_table
 from planrl.run_folder import RunFolder
 from planrl.training.reports.intervals import bootstrap, wilson
+from planrl.training.reports.runs import Run, read_runs
 
 
 @pytest.mark.parametrize(
@@ -39,7 +40,8 @@ def finished(folder, overrides, objects, training=(0.5, 0.95)):
     """Write a run folder with known results."""
     recipe = planrl.load_recipe(overrides=overrides)
     run = RunFolder(folder / str(len(list(folder.iterdir()))))
-    run.create(recipe.to_yaml())
+    run.path.mkdir()
+    run.recipe.write_text(recipe.to_yaml())
     lucky_start = {"env_steps": 100, "episodes": 2, "train": 1.0}
     rows = [
         {"env_steps": 1000 * k, "episodes": 30 * k, "train": share, "bc_share": 1 - share}
@@ -55,6 +57,22 @@ def finished(folder, overrides, objects, training=(0.5, 0.95)):
         | {"success": {"train": training[-1], "objects": objects}, "privileged": []}
         | dict.fromkeys(counts, 2000)
     )
+
+
+def test_success_per_thousand_steps_by_hand():
+    counts = {500: (1, 4), 1003: (2, 8), 1500: (5, 11), 2000: (8, 16), 3010: (8, 16), 4000: (9, 17)}
+    rows = [{"env_steps": k, "successes": won, "episodes": n} for k, (won, n) in counts.items()]
+    found = [tuple(row.values()) for row in Run("planrl", {}, rows).success_by_interval()]
+    assert found == [(1000, 0.25), (2000, 0.75), (4000, 1)]
+
+
+def test_what_tasks_set_for_themselves_tells_methods_apart_only_within_a_task(tmp_path):
+    for task in ("lift", "pick-and-place"):
+        finished(tmp_path, [f"task={task}"], 1.0)
+    assert [run.method for run in read_runs([tmp_path])[0]] == ["planrl", "planrl"]
+    finished(tmp_path, ["task=lift", "demos=1"], 1.0)
+    methods = [run.method for run in read_runs([tmp_path])[0]]
+    assert methods == ["planrl demos=1", "planrl demos=10", "planrl demos=20"]
 
 
 def table(path):
