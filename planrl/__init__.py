@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from planrl.exporting.onnx_files import export_run
     from planrl.recipe import load_recipe
     from planrl.registry import register
-    from planrl.training.pipeline import train
+    from planrl.training.pipeline import resume, train
     from planrl.training.reports.report import report
     from planrl.training.saved_parts import load_modenet, load_navigator, load_navnet, load_policy
     from planrl.training.saved_run import evaluate_run, load_system
@@ -33,6 +33,7 @@ __all__ = [
     "open_dataset",
     "register",
     "report",
+    "resume",
     "sweep",
     "train",
     "write_dataset",
@@ -53,6 +54,7 @@ _HOMES = {
     "open_dataset": "planrl.data.formats.opening",
     "register": "planrl.registry",
     "report": "planrl.training.reports.report",
+    "resume": "planrl.training.pipeline",
     "sweep": "planrl.training.sweeps.sweep",
     "train": "planrl.training.pipeline",
     "write_dataset": "planrl.data.formats.writing",

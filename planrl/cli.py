@@ -6,6 +6,7 @@ Each command imports what it needs when it runs, so that help and mistakes are a
 import argparse
 import inspect
 import json
+import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from planrl import layers, registry
 from planrl.commands import demos, export, robot
-from planrl.errors import InputError, unknown
+from planrl.errors import InputError, RunError, unknown
 from planrl.hardware.faults import Fault
 from planrl.run_folder import RunFolder
 
@@ -22,13 +23,17 @@ if TYPE_CHECKING:
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status: 2 for bad input, 3 if the robot was stopped."""
+    """Run a command and return its exit status: 1 if it could not finish, 2 for bad input, 3 if the
+    robot was stopped."""
     try:
         arguments = _parse(words)
         return arguments.run(arguments) or 0
     except InputError as error:
         print("planrl:", *str(error).splitlines(), file=sys.stderr)
         return 2
+    except RunError as error:
+        print("planrl:", *str(error).splitlines(), file=sys.stderr)
+        return 1
     except Fault as fault:
         print(f"planrl: the robot was stopped: {fault}", file=sys.stderr)
         return 3
@@ -79,7 +84,9 @@ def _parser() -> _Parser:
             help=f"a YAML file or one of {', '.join(layers.shipped())} (default: planrl), then "
             "overrides such as task=box-close seed=1 agent.critics=5",
         )
-    train.add_argument("--out", metavar="DIR", help="a new folder (default: under runs/)")
+    where = train.add_mutually_exclusive_group()
+    where.add_argument("--out", metavar="DIR", help="a new folder (default: under runs/)")
+    where.add_argument("--resume", metavar="DIR", help="finish this run, or extend it to steps=N")
     evaluate.add_argument("folder", metavar="DIR", help="the run's folder")
     evaluate.add_argument(
         "words", nargs="*", metavar="key=value", help="changes such as planner=straight-line"
@@ -144,14 +151,30 @@ def _print_success(success: Mapping[str, float | None]) -> None:
 
 
 def _train(arguments: argparse.Namespace) -> None:
+    run = _start(arguments) if arguments.resume is None else _resume(arguments)
+    _print_success(run.read_summary()["success"])
+    print(f"{'run folder':<16} {run.path}")
+
+
+def _start(arguments: argparse.Namespace) -> RunFolder:
     if arguments.out is not None:
         RunFolder(arguments.out).check_free()
     recipe = _recipe(arguments.words)
     from planrl.training.pipeline import train
 
-    run = train(recipe, arguments.out)
-    _print_success(run.read_summary()["success"])
-    print(f"{'run folder':<16} {run.path}")
+    return train(recipe, arguments.out)
+
+
+def _resume(arguments: argparse.Namespace) -> RunFolder:
+    steps = None
+    for word in arguments.words:
+        if not re.fullmatch(r"steps=\d{1,18}", word):
+            raise InputError(f"a resumed run keeps its recipe, and takes steps=N but not {word!r}")
+        steps = int(word.removeprefix("steps="))
+    RunFolder(arguments.resume).check_started()
+    from planrl.training.pipeline import resume
+
+    return resume(arguments.resume, steps)
 
 
 def _eval(arguments: argparse.Namespace) -> None:
