@@ -8,6 +8,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from planrl import errors
 from planrl.data.episode import Episode
 from planrl.data.formats import hdf5
 from planrl.data.formats.files import Taken, creating
@@ -66,8 +67,7 @@ def episode_files(path: Path) -> list[Path]:
 def check_format(file: h5py.File) -> None:
     if (found := file.attrs.get("planrl_format")) is None:
         raise InputError(f"planrl did not write {file.filename}: use `planrl demos import` on it")
-    if not np.array_equal(found, FORMAT):
-        raise InputError(f"{file.filename} has format {found}; this planrl reads format {FORMAT}")
+    errors.check_format(file.filename, found, FORMAT)
 
 
 def _read(file: h5py.File, name: str) -> Episode:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from planrl.errors import InputError
 from planrl.recipe import load_recipe
 from planrl.run_folder import RunFolder
 from planrl.training.evaluation import evaluate
@@ -23,10 +22,7 @@ def load_system(folder: str | Path, overrides: Iterable[str] = ()) -> System:
     run.check_finished()
     weights, _ = load_tensors(run.checkpoint)
     system = System(load_recipe(run.recipe, ["device=cpu", *overrides]))
-    try:
-        system.networks().load_state_dict(weights)
-    except RuntimeError:
-        raise InputError(f"{run.checkpoint} does not fit the recipe's networks") from None
+    system.load_weights(weights, run.checkpoint)
     return system
 
 

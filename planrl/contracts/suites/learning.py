@@ -111,3 +111,12 @@ class ReplaySuite(Suite):
         assert torch.equal(batch.successful, now < 100)
         assert torch.equal(batch.discounts == 0, later == 8)
         assert torch.equal(batch.rewards > 0, later == 8)
+
+    def test_a_restored_one_gives_the_same_batches(self, bench: Bench) -> None:
+        replay, restored, batches = bench.build("replay"), bench.build("replay"), []
+        replay.add(_success({"proprio": bench.rows["proprio"]}, bench))
+        restored.load_state_dict(replay.state_dict())
+        for each in (replay, restored):
+            with torch.random.fork_rng(devices=[]):
+                batches.append(each.sample(50)._asdict())
+        torch.testing.assert_close(*batches)
