@@ -3,20 +3,23 @@
 Lengths are in metres in the robot's base frame, and positions are the hand's.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
 import pydantic
 from annotated_types import Interval
 
 from planrl import plain_yaml
-from planrl.errors import InputError
+from planrl.errors import InputError, unknown
+from planrl.hardware.cell_checks import check_cell
 from planrl.hardware.kinematics import arm_angles, pointing_down
 
+FORMAT = 1
 Vector = tuple[float, float, float]
+CameraName = Literal["wrist", "environment"]
 _STRICT = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
@@ -32,11 +35,39 @@ class Region:
 @pydantic.with_config(_STRICT)
 @dataclass(frozen=True)
 class Limits:
-    """The hand's `speed` in m/s, each joint's in rad/s, and the `force` on the hand in newtons."""
+    """What the arm may not exceed.
+
+    Attributes:
+        speed: The hand's, in m/s.
+        joint_speed: Each joint's, in rad/s.
+        force: On the hand, in newtons.
+        grip: The gripper's force, from its least (0) to its most (1).
+        silence: The seconds for which a device, or this computer, may fail to answer.
+    """
 
     speed: Annotated[float, Interval(gt=0, le=1)] = 0.25
     joint_speed: Annotated[float, Interval(gt=0, le=3)] = 1.0
     force: Annotated[float, Interval(gt=0, le=150)] = 60.0
+    grip: Annotated[float, Interval(ge=0, le=1)] = 0.2
+    silence: Annotated[float, Interval(ge=0.1, le=3)] = 0.5
+
+
+@pydantic.with_config(_STRICT)
+@dataclass(frozen=True)
+class Leader:
+    """A GELLO. In a cell file, its two paths start from that file's folder.
+
+    Attributes:
+        port: Its serial port.
+        signs: For each joint, -1 if the servo counts against the arm's joint, or else 1.
+        calibration: The file that `planrl robot calibrate` writes. For `cell.yaml`, the default
+            is `cell-gello.yaml`.
+    """
+
+    port: str
+    baud: int = 57600
+    signs: tuple[int, int, int, int, int, int] = (1, 1, -1, 1, 1, 1)
+    calibration: str = ""
 
 
 @pydantic.with_config(_STRICT)
@@ -46,7 +77,9 @@ class Cell:
 
     Attributes:
         robot: The arm's address. Without one, the twin stands in for every device.
+        emulated: Whether `planrl robot emulate` serves the devices.
         cameras: The serial number of each camera.
+        leader: The arm that a person steers with, if there is one.
         workspace: The hand never leaves this box.
         home: Where the hand starts.
         turn: The gripper's rotation about the vertical, in radians. At 0 it closes along y.
@@ -59,10 +92,12 @@ class Cell:
     """
 
     robot: str | None = None
-    cameras: dict[Literal["wrist", "environment"], str] = field(default_factory=dict)
+    emulated: bool = False
+    cameras: dict[CameraName, str] = field(default_factory=dict)
+    leader: Leader | None = None
     workspace: Region = Region((-0.45, -0.145, 0.012), (-0.21, 0.145, 0.16))
     home: Vector = (-0.31, 0.0, 0.155)
-    turn: float = 0.0
+    turn: Annotated[float, Interval(ge=-3.1416, le=3.1416)] = 0.0
     table: float = 0.0
     obstacles: tuple[Region, ...] = ()
     area: Annotated[tuple[tuple[float, float], ...], pydantic.Field(min_length=4, max_length=4)] = (
@@ -87,9 +122,54 @@ class Cell:
 
 def read_cell(path: str | Path) -> Cell:
     """Read and check a cell file."""
-    settings = plain_yaml.read_mapping(Path(path).expanduser())
+    file = Path(path).expanduser()
+    settings = plain_yaml.read_mapping(file)
+    try:
+        _check_format(settings.pop("format", str(FORMAT)))
+        cell = _convert(settings)
+        check_cell(cell, given=settings)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if cell.leader is None:
+        return cell
+    port, calibration = (
+        str(file.parent.absolute() / Path(name).expanduser())
+        for name in (cell.leader.port, cell.leader.calibration or f"{file.stem}-gello.yaml")
+    )
+    return replace(cell, leader=replace(cell.leader, port=port, calibration=calibration))
+
+
+def _check_format(value: Any) -> None:
+    if not isinstance(value, str) or not value.isdecimal() or len(value) > 9 or int(value) < 1:
+        raise InputError(f"bad value {value!r} for format: it should be {FORMAT}")
+    if int(value) > FORMAT:
+        raise InputError(f"format {value} needs a newer planrl: this one reads format {FORMAT}")
+
+
+def _convert(settings: dict[str, Any]) -> Cell:
     try:
         return pydantic.TypeAdapter(Cell).validate_python(settings)
     except pydantic.ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        # A misspelt key is also reported as a missing one, which would help less.
+        first = min(error.errors(), key=lambda each: each["type"] == "missing")
+    where = [str(part) for part in first["loc"]]
+    if where[-1] == "[key]":
+        raise unknown("camera", where[1], get_args(CameraName))
+    key = ".".join(where)
+    if first["type"] == "unexpected_keyword_argument":
+        parts = {"limits": Limits, "leader": Leader, "workspace": Region, "obstacles": Region}
+        names = [each.name for each in fields(parts.get(where[0], Cell))]
+        names += ["format"] * (len(where) == 1)
+        raise unknown("key", key, (".".join([*where[:-1], name]) for name in names))
+    if first["type"] == "missing" and where[-1].isdecimal():
+        raise InputError(f"{'.'.join(where[:-1])} has too few numbers")
+    if first["type"] == "missing":
+        raise InputError(f"{key} is missing")
+    reasons = {
+        "dataclass_type": "it should hold keys and values",
+        "dict_type": "it should hold keys and values",
+        "tuple_type": "it should be a list in square brackets",
+    }
+    reason = reasons.get(first["type"], first["msg"])
+    reason = reason.replace("Input should", "it should").replace("Tuple should", "it should")
+    raise InputError(f"bad value {first['input']!r} for {key}: {reason}")
