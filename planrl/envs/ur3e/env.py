@@ -1,7 +1,7 @@
 """One environment over a real UR3e or its twin."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import gymnasium as gym
 import numpy as np
@@ -10,9 +10,12 @@ from annotated_types import Interval
 from planrl.envs.ur3e.detectors import Grip
 from planrl.envs.ur3e.joint_space import JointSpace
 from planrl.envs.ur3e.script import demonstrate
+from planrl.envs.ur3e.take_over import TakeOver
 from planrl.envs.ur3e.tasks import TASKS
 from planrl.errors import InputError, unknown
 from planrl.hardware.cell import Cell, read_cell
+from planrl.hardware.cell_checks import check_places
+from planrl.hardware.devices import DeviceRig
 from planrl.hardware.faults import Fault
 from planrl.hardware.kinematics import hand_position
 from planrl.hardware.rig import PERIOD, Layout, Reading, Rig
@@ -29,6 +32,7 @@ START_OFFSETS = (-0.03, -0.03, -0.03), (0.03, 0.03, 0.0)
 YIELD_FORCE = 8.0
 """In newtons. Above this, the hand does not move on against what it touches."""
 VIDEO_SIZE = 384
+_OFF_THE_TABLE = (0.9, 0.9, 0.0)
 
 
 class UR3eEnv(gym.Env[Any, np.ndarray]):
@@ -43,7 +47,10 @@ class UR3eEnv(gym.Env[Any, np.ndarray]):
     - `reset(options=...)` takes `"random_gripper"`, `"hard"`, and `"between_fingers"`, which starts
       with the open hand around the object.
 
-    Building it touches no device. With a robot, the first `reset` asks the operator to arm it.
+    Building it touches no device. With a robot, the first `reset` asks the operator to arm it, and
+    a step's `info` also holds `DeviceRig.timing`. If the cell names a leader, Enter hands control
+    to it until Enter or the episode's end: `info["executed_action"]`, `[4]` float32, is then what
+    was done in place of the given action.
 
     Args:
         task: `lift` or `pick-and-place`.
@@ -66,10 +73,21 @@ class UR3eEnv(gym.Env[Any, np.ndarray]):
         self.cell = Cell() if cell is None else read_cell(cell)
         self.task = TASKS[task](self.cell)
         self.real = self.cell.robot is not None
+        try:
+            places = ("toy", "place") if self.task.with_block else ("area",)
+            check_places(self.cell, (*places, "grasp_height"))
+        except InputError as error:
+            raise InputError(f"{cell}: {error}; {task} needs it") from None
         self.settings = self.task.settings
         self.planning_space = JointSpace(self.cell)
         self.reach = min(REACH, self.cell.limits.speed * PERIOD / 2)
-        self.rig = self._make_rig(size)
+        self._devices = DeviceRig(self.cell, self.task.cameras, size) if self.real else None
+        self.rig: Rig = self._devices or Twin(
+            self.cell, self.task.cameras, size, self.task.with_block
+        )
+        self.take_over = None
+        if self._devices is not None and self.cell.leader is not None:
+            self.take_over = TakeOver(self._devices, self.reach)
         self._video_camera: Renderer | None = None
 
         frame = gym.spaces.Box(0, 255, (size, size, 3), np.uint8)
@@ -85,6 +103,8 @@ class UR3eEnv(gym.Env[Any, np.ndarray]):
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         options, cell, rng = options or {}, self.cell, self.np_random
+        if self.take_over is not None:
+            self.take_over.release()
         # Always drawn, so that a seed gives the same layout in both of the usual settings.
         offset = rng.uniform(*START_OFFSETS)
         start = cell.home + offset * bool(options.get("random_gripper"))
@@ -93,24 +113,34 @@ class UR3eEnv(gym.Env[Any, np.ndarray]):
             start = np.array([*self.task.patch().mean(axis=0), cell.grasp_height])
             request = "Stand the object between the fingers, in the middle"
             layout = layout._replace(request=request, object=(start[0], start[1], 0.0))
+            if self.real:  # Or the hand might come down on it.
+                self._go_to(np.array(cell.home))
+                away = "Take the object off the table"
+                self.rig.arrange(layout._replace(request=away, object=_OFF_THE_TABLE))
 
         self._go_to(start)
         self.rig.arrange(layout)
         self._reading = self.rig.read()
         self._grip, self._succeeds = Grip(self._reading.opening), self.task.detector(layout)
         self._script = self._demonstrate(layout)
-        self._steps = 0
+        self._steps, self._closure = 0, 0.0
         return self._observe(), {"success": False}
 
     def step(self, action: np.ndarray) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if np.shape(action) not in ((4,), (7,)):
             raise ValueError(f"an action is four numbers, not {action!r}")
-        if not np.isfinite(action).all() and not self.real:  # A real rig stops the arm over it.
-            raise Fault(f"the action {action} is not finite")
+        if not np.isfinite(action).all():
+            self._stop(f"the action {np.asarray(action).tolist()} is not finite")
+        info: dict[str, Any] = {}
+        if self.take_over and (steered := self.take_over.action(self._closure)) is not None:
+            action = info["executed_action"] = steered
         joints = action[:6] if len(action) == 7 else self._cartesian_target(action[:3])
         wanted = (1 - float(np.clip(action[-1], -1, 1))) / 2
         self._reading = self.rig.step(joints, wanted)
-        self.planning_space.commanded = joints
+        if self._devices is not None:
+            joints = self._devices.commanded  # The next action adds to what the clamp let through.
+            info |= self._devices.timing
+        self.planning_space.commanded, self._closure = joints, 1 - wanted
         self._steps += 1
 
         self._grip.update(wanted, self._reading.opening)
@@ -119,7 +149,7 @@ class UR3eEnv(gym.Env[Any, np.ndarray]):
         crushed = bool(np.linalg.norm(self._reading.force) > self.cell.limits.force)
         success = self._succeeds(observation["proprio"][:3], self._grip) and not crushed
         truncated = not success and (crushed or self._steps >= self.task.max_steps)
-        info = {"success": success, "excess_force": crushed}
+        info |= {"success": success, "excess_force": crushed}
         return observation, float(success), success, truncated, info
 
     @property
@@ -152,12 +182,10 @@ class UR3eEnv(gym.Env[Any, np.ndarray]):
         if self._video_camera is not None:
             self._video_camera.close()
 
-    def _make_rig(self, size: int) -> Rig:
-        if not self.real:
-            return Twin(self.cell, self.task.cameras, size, self.task.with_block)
-        from planrl.hardware.devices import DeviceRig
-
-        return DeviceRig(self.cell, self.task.cameras, size)
+    def _stop(self, cause: str) -> NoReturn:
+        if self._devices is not None:
+            self._devices.stop(cause)
+        raise Fault(cause)
 
     @property
     def _twin(self) -> Twin:
@@ -200,7 +228,7 @@ class UR3eEnv(gym.Env[Any, np.ndarray]):
                 if plan.solved:
                     path = np.concatenate([path, plan.path[1:]])
                 elif goals is goal:
-                    raise Fault(f"no path to the start ({plan.status}): move the arm clear by hand")
+                    self._stop(f"no path to the start ({plan.status}): move the arm clear by hand")
         self.rig.move(space.joints(path))
         space.commanded = space.joints(goal[0])
 

@@ -1,0 +1,85 @@
+"""`planrl robot check`."""
+
+import argparse
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from planrl.errors import InputError
+from planrl.hardware import connections
+from planrl.hardware.calibration import read_calibration
+from planrl.hardware.cell import CameraName, Cell, Leader, read_cell
+from planrl.hardware.drivers.arm import Arm
+from planrl.hardware.drivers.gello import Gello
+from planrl.hardware.drivers.gripper import Gripper
+from planrl.hardware.faults import Fault
+from planrl.hardware.kinematics import STROKE, hand_position
+from planrl.hardware.safety import Envelope
+
+
+def check(arguments: argparse.Namespace) -> int:
+    """Print a line for each device, and return 1 if any of them failed."""
+    cell = read_cell(arguments.cell)
+    robot = connections.address(cell)
+    connections.require_drivers(cell)
+    pictures = None if arguments.pictures is None else Path(arguments.pictures).expanduser()
+    try:
+        if pictures is not None:
+            pictures.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {pictures}: {error.strerror}") from None
+    if not connections.operator_of(cell).arms(robot):
+        raise InputError(f"the robot at {robot} was not armed")
+
+    trials: dict[str, Callable[[], str]] = {
+        "arm": partial(_arm, cell),
+        "gripper": partial(_gripper, cell),
+        **{f"{name} camera": partial(_camera, cell, name, pictures) for name in cell.cameras},
+    }
+    if cell.leader is not None:
+        trials["leader"] = partial(_leader, cell, cell.leader)
+    failed = False
+    for name, trial in trials.items():
+        try:
+            verdict = f"ok      {trial()}"
+        except (Fault, InputError, OSError) as error:
+            verdict, failed = f"FAILED  {error}", True
+        print(f"{name:<19} {verdict}", flush=True)
+    return int(failed)
+
+
+def _arm(cell: Cell) -> str:
+    with closing(Arm(cell)) as arm:
+        joints = arm.state(after=time.monotonic()).joints
+    Envelope(cell).check_start(joints)
+    return f"the hand is at {(hand_position(joints).round(3) + 0.0).tolist()} m"
+
+
+def _gripper(cell: Cell) -> str:
+    with closing(Gripper(connections.address(cell), cell.limits)) as gripper:
+        return f"active, and {1000 * STROKE * gripper.opening():.0f} mm open"
+
+
+def _camera(cell: Cell, name: CameraName, pictures: Path | None) -> str:
+    with ExitStack() as stack:
+        camera = connections.open_camera(cell, name, stack)
+        camera.warm_up()
+        taken, picture = camera.picture(after=time.monotonic())
+        age = time.monotonic() - taken
+    if pictures is not None:
+        Image.fromarray(picture).save(pictures / f"{name}.png")
+    height, width, _ = picture.shape
+    return f"{width} x {height}, {1000 * age:.0f} ms old, brightness {picture.mean():.0f} of 255"
+
+
+def _leader(cell: Cell, leader: Leader) -> str:
+    with closing(Gello(leader, cell.limits.silence)) as gello:
+        angles = gello.angles()
+    joints, trigger = read_calibration(leader).pose(angles, near=cell.joints(cell.home))
+    degrees = ", ".join(f"{round(angle)}°" for angle in np.degrees(joints))
+    return f"its joints are at {degrees}, and its trigger is {trigger:.0%} squeezed"

@@ -1,0 +1,86 @@
+"""A person steering the real arm with a GELLO."""
+
+import time
+
+import numpy as np
+
+from planrl.hardware.calibration import JOINT_NAMES, LeaderPose
+from planrl.hardware.devices import DeviceRig
+from planrl.hardware.kinematics import hand_position
+
+JOINT_TOLERANCE, HAND_TOLERANCE, TRIGGER_TOLERANCE = 0.3, 0.05, 0.5
+"""How near the arm the leader has to be to engage: in radians, in metres, and from 0 to 1."""
+
+
+def misalignment(leader: LeaderPose, joints: np.ndarray, closure: float) -> str | None:
+    """Return what to do to align the leader with the arm's `joints` `[6]`, or None if it is.
+
+    Args:
+        closure: The gripper's command, from 0 (open) to 1. Engaging must not drop what it holds.
+    """
+    turns = joints - leader.joints
+    apart = np.linalg.norm(hand_position(joints) - hand_position(leader.joints))
+    if np.abs(turns).max() > JOINT_TOLERANCE or apart > HAND_TOLERANCE:
+        worst = int(np.abs(turns).argmax())
+        return f"turn its {JOINT_NAMES[worst]} by {np.degrees(turns[worst]):+.0f}°"
+    if abs(leader.trigger - closure) > TRIGGER_TOLERANCE:
+        return f"{'squeeze' if closure > leader.trigger else 'release'} its trigger"
+    return None
+
+
+class TakeOver:
+    """Turns the leader's pose into actions. Enter on the terminal switches it on and off.
+
+    Args:
+        reach: How far an action of 1 moves the hand along an axis, in metres.
+
+    Attributes:
+        engaged: Whether the leader has control.
+    """
+
+    def __init__(self, rig: DeviceRig, reach: float) -> None:
+        self._rig, self._reach = rig, reach
+        self.engaged = False
+
+    def engage(self, closure: float) -> bool:
+        """Hold the arm until the leader is aligned with it. Return False if Enter comes first.
+
+        Args:
+            closure: The gripper's command, from 0 (open) to 1.
+        """
+        rig, advised_at = self._rig, -np.inf
+        while advice := misalignment(leader := rig.leader(), rig.commanded, closure):
+            if rig.operator.pressed_enter():
+                rig.operator.hand_over(to_leader=False)
+                break
+            if time.monotonic() - advised_at > 1:
+                advised_at = time.monotonic()
+                rig.operator.say(f"The arm waits for the leader: {advice} (or press Enter).")
+            rig.read()
+            time.sleep(0.05)
+        else:
+            # What misalignment remains is kept, so that engaging moves nothing.
+            self._offset = hand_position(rig.commanded) - hand_position(leader.joints)
+            self.engaged = True
+            rig.operator.hand_over(to_leader=True)
+        rig.read()  # The wait was no late step.
+        return self.engaged
+
+    def release(self) -> None:
+        if self.engaged:
+            self.engaged = False
+            self._rig.operator.hand_over(to_leader=False)
+
+    def action(self, closure: float) -> np.ndarray | None:
+        """Return the person's action, `[4]` float32, or None if they do not have control."""
+        if self._rig.operator.pressed_enter():
+            if self.engaged:
+                self.release()
+            else:
+                self.engage(closure)
+        if not self.engaged:
+            return None
+        joints, trigger = self._rig.leader()
+        gap = hand_position(joints) + self._offset - hand_position(self._rig.commanded)
+        move = gap / max(self._reach, np.abs(gap).max())  # The direction survives the limit.
+        return np.append(move, 2 * trigger - 1).astype(np.float32)
