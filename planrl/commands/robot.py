@@ -4,9 +4,10 @@ import argparse
 import pkgutil
 import textwrap
 
+from planrl.commands import robot_labels
 from planrl.hardware.emulators.troubles import CLEAR, TROUBLES
 
-HELP = "check, calibrate, teleoperate or emulate a UR3e cell"
+HELP = "check, calibrate, teleoperate, survey or emulate a UR3e cell"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     record.add_argument(
         "--size", type=int, default=96, metavar="PIXELS", help="as env.size (default: 96)"
     )
+
+    robot_labels.add_commands(commands)
 
     emulate = command("emulate", "robot_emulate", "serve stand-ins for a cell's devices")
     emulate.add_argument("--task", default="lift", help="whose objects to set out (default: lift)")

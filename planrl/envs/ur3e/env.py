@@ -130,7 +130,7 @@ class UR3eEnv(gym.Env[Any, np.ndarray]):
         if np.shape(action) not in ((4,), (7,)):
             raise ValueError(f"an action is four numbers, not {action!r}")
         if not np.isfinite(action).all():
-            self._stop(f"the action {np.asarray(action).tolist()} is not finite")
+            self.stop(f"the action {np.asarray(action).tolist()} is not finite")
         info: dict[str, Any] = {}
         if self.take_over and (steered := self.take_over.action(self._closure)) is not None:
             action = info["executed_action"] = steered
@@ -177,15 +177,16 @@ class UR3eEnv(gym.Env[Any, np.ndarray]):
     def project(self, points: np.ndarray) -> np.ndarray:
         return self._film().project(self._twin.data, points) * (1, -1)
 
+    def stop(self, cause: str) -> NoReturn:
+        """Raise `Fault`. A real arm is stopped first, and stays so until it is armed again."""
+        if self._devices is not None:
+            self._devices.stop(cause)
+        raise Fault(cause)
+
     def close(self) -> None:
         self.rig.close()
         if self._video_camera is not None:
             self._video_camera.close()
-
-    def _stop(self, cause: str) -> NoReturn:
-        if self._devices is not None:
-            self._devices.stop(cause)
-        raise Fault(cause)
 
     @property
     def _twin(self) -> Twin:
@@ -228,7 +229,7 @@ class UR3eEnv(gym.Env[Any, np.ndarray]):
                 if plan.solved:
                     path = np.concatenate([path, plan.path[1:]])
                 elif goals is goal:
-                    self._stop(f"no path to the start ({plan.status}): move the arm clear by hand")
+                    self.stop(f"no path to the start ({plan.status}): move the arm clear by hand")
         self.rig.move(space.joints(path))
         space.commanded = space.joints(goal[0])
 

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from hardware.rehearsal import tool_point
+
+from planrl.hardware.kinematics import arm_angles, hand_position, link_poses, pointing_down
+
+JOINTS = np.random.default_rng(0).uniform(-2 * np.pi, 2 * np.pi, (500, 6))
+
+
+def test_the_stretched_arm_is_where_the_maker_says():
+    assert np.allclose(link_poses(np.zeros(6))[5, :3, 3], (-0.45675, -0.22315, 0.0665))
+
+
+def test_the_hand_is_where_screw_motions_put_it():
+    assert np.allclose(hand_position(JOINTS), tool_point(JOINTS), atol=1e-12)
+
+
+def test_the_flange_agrees_with_another_library():
+    ur3e = pytest.importorskip("ur_analytic_ik").ur3e
+    expected = [ur3e.forward_kinematics(*joints) for joints in JOINTS]
+    assert np.allclose(link_poses(JOINTS)[:, 5], expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("turn", [0.0, 0.7])
+def test_the_inverse_points_down_with_the_elbow_up(turn):
+    rng = np.random.default_rng(1)
+    bearing, out, z = rng.uniform((-np.pi, 0.22, 0), (np.pi, 0.45, 0.15), (500, 3)).T
+    hands = np.stack([out * np.cos(bearing), out * np.sin(bearing), z], axis=1)
+    joints = pointing_down(arm_angles(hands), turn)
+    assert np.allclose(tool_point(joints), hands)
+    assert np.allclose(tool_point(joints, length=0) - hands, (0, 0, 0.148))
+    assert (joints[:, 2] > 0).all()
+    closing = link_poses(joints)[:, 5, :3, 0]
+    assert np.allclose(np.abs(closing[:, 1]), np.cos(turn))
+
+
+@pytest.mark.parametrize("hand", [(-0.7, 0, 0.1), (0.05, 0, 0.1)])
+def test_a_place_out_of_reach_gives_nan(hand):
+    assert np.isnan(arm_angles(hand)).any()
