@@ -48,7 +48,7 @@ def check_places(cell: "Cell", keys: Iterable[str]) -> None:
     for key in keys:
         axes = {"area": slice(2), "toy": slice(2), "grasp_height": slice(2, 3)}.get(key, slice(3))
         low, high = cell.workspace.low[axes], cell.workspace.high[axes]
-        points = np.atleast_2d(getattr(cell, key))
+        points: np.ndarray = np.atleast_2d(getattr(cell, key))
         for point in points:
             if (point < low).any() or (point > high).any():
                 raise InputError(

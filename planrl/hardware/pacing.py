@@ -2,15 +2,20 @@
 
 import math
 import time
+from collections import deque
 
 from planrl.hardware.rig import PERIOD
 
 TOLERANCE = 0.1
 """The share of `PERIOD` by which a step may be late without counting as an overrun."""
+_LEAST_THINKING, _MOST_THINKING = PERIOD / 5, PERIOD / 2
 
 
 class Pacer:
-    """Keeps observations a `PERIOD` apart, whatever time the policy takes between steps.
+    """Sends commands a `PERIOD` apart, however the policy's time varies.
+
+    A step is observed shortly before its end, early enough for the slowest of the recent actions to
+    be ready in time. The arm then moves on without a pause between steps.
 
     Attributes:
         commanded_at: When the latest step began, by `time.monotonic`.
@@ -18,25 +23,32 @@ class Pacer:
     """
 
     def __init__(self) -> None:
+        self._thinking: deque[float] = deque(maxlen=30)
         self.restart()
 
     def restart(self) -> None:
-        """Count from now, as after a reset or a wait for the operator."""
-        self._due = time.monotonic()
-        self.commanded_at = self.period = math.nan
+        """Let the next step begin at once, as after a reset or a wait for the operator."""
+        self.commanded_at = self.period = self._observed_at = math.nan
 
     def begin(self) -> None:
-        """Note that a command goes out now."""
+        """Sleep until the next command is due. Time that was lost is not made up."""
+        if (thinking := time.monotonic() - self._observed_at) < PERIOD:
+            self._thinking.append(thinking)
+            _sleep_until(self.commanded_at + PERIOD)
         now = time.monotonic()
         self.period, self.commanded_at = now - self.commanded_at, now
-        # A late action gets a whole period to show its effect, and lost time is not made up.
-        late = now - self._due > PERIOD / 2
-        self._due = (now if late else self._due) + PERIOD
 
     def wait(self) -> None:
         """Sleep until it is time to observe."""
-        time.sleep(max(0.0, self._due - time.monotonic()))
+        slowest = max(self._thinking, default=0.0)
+        reserve = min(max(1.25 * slowest, _LEAST_THINKING), _MOST_THINKING)
+        self._observed_at = self.commanded_at + PERIOD - reserve
+        _sleep_until(self._observed_at)
 
     @property
     def overrun(self) -> bool:
         return self.period > (1 + TOLERANCE) * PERIOD
+
+
+def _sleep_until(moment: float) -> None:
+    time.sleep(max(0.0, moment - time.monotonic()))

@@ -1,15 +1,16 @@
 import io
 import os
+import select
 import sys
 
 import pytest
-from hardware.rehearsal import Emulated, eventually, own_address, python
+from hardware.rehearsal import PATIENCE, Emulated, eventually, own_address, python
 
 from planrl import cli
 from planrl.envs.ur3e.env import UR3eEnv
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def emulators(tmp_path_factory):
     """The emulators of `lift`, with a calibrated leader."""
     path = tmp_path_factory.mktemp("cell") / "cell.yaml"
@@ -53,6 +54,7 @@ def keyboard(monkeypatch):
         def type_(text):
             monkeypatch.setattr(sys, "stdin", terminal)
             os.write(near, text.encode())
+            assert select.select([terminal], [], [], PATIENCE)[0]
 
         yield type_
     os.close(near)

@@ -124,8 +124,9 @@ def test_a_person_takes_over_after_a_power_cycle_and_hands_back(emulated, make_e
     emulated.ask(hold=[held, 1.0])
     eventually(lambda: env.rig.leader().trigger > 0.99)
     navigation = np.append(env.cell.joints((-0.4, 0.1, 0.15)), -1)
+    gap = tool_point(held)[0] - env.commanded_hand
     actions = [env.step(navigation)[-1]["executed_action"]]
-    assert np.allclose(actions[0], (0.5, 0, -1, 1), atol=0.25)
+    assert np.allclose(actions[0], (*gap / -gap[2], 1), atol=0.05)
     while np.abs(actions[-1][:3]).max() > 0.05:
         actions.append(env.step(navigation)[-1]["executed_action"])
         assert len(actions) < 60

@@ -20,13 +20,19 @@ def play(monkeypatch, thinking):
     return zip(*rows, strict=True)
 
 
-def test_the_time_that_the_policy_takes_is_part_of_the_period(monkeypatch):
-    periods, overruns, _ = play(monkeypatch, [0.04] * 4)
+def test_commands_are_even_although_the_policy_is_not(monkeypatch):
+    periods, overruns, _ = play(monkeypatch, [0.001, 0.03, 0.001, 0.02])
     assert math.isnan(periods[0]) and periods[1:] == pytest.approx([1 / 6] * 3)
     assert not any(overruns)
 
 
-def test_a_late_action_is_an_overrun_and_still_gets_its_period(monkeypatch):
+def test_a_slow_policy_overruns_once_and_is_then_given_more_time(monkeypatch):
+    periods, overruns, acting = play(monkeypatch, [0.07] * 4)
+    assert overruns == (False, True, False, False) and periods[2:] == pytest.approx([1 / 6] * 2)
+    assert min(acting) == pytest.approx(1 / 12)
+
+
+def test_lost_time_is_not_made_up(monkeypatch):
     periods, overruns, acting = play(monkeypatch, [0, 0, 1, 0, 0])
     assert overruns == (False, False, True, False, False)
-    assert periods[2:] == pytest.approx([7 / 6, 1 / 6, 1 / 6]) and min(acting) > 0.16
+    assert periods[3:] == pytest.approx([1 / 6] * 2) and min(acting) > 0.13

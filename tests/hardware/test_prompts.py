@@ -1,4 +1,3 @@
-import select
 import sys
 
 import pytest
@@ -10,7 +9,6 @@ from planrl.hardware.prompts import Operator
 @pytest.mark.parametrize(("answer", "armed"), [("arm\n", True), ("y\n", False), ("\x04", False)])
 def test_only_the_word_typed_after_the_question_arms(answer, armed, keyboard, monkeypatch):
     keyboard("arm\n")
-    assert select.select([sys.stdin], [], [], 60)[0]
 
     class Screen:
         def write(self, text):

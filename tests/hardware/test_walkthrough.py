@@ -46,10 +46,15 @@ def test_check_record_survey_train_and_evaluate(emulated, answers, tmp_path, mon
     assert ((red > 1.5 * green) & (red > 1.5 * blue)).sum() > 50, "the red block is not in view"
 
     planrl("robot", "survey", cell, "--task", "lift", "--out", "survey", "--steps", "1")
+    (survey,) = read_episodes(tmp_path / "survey")
+    assert survey.observations["holding"].any() and not survey.observations["holding"][-1]
+    # Labels need several rounds, which the twin plays without waiting.
+    (tmp_path / "twin.yaml").write_text("format: 1")
+    planrl("robot", "survey", "twin.yaml", "--task", "lift", "--out", "more", "--steps", "500")
 
     monkeypatch.setattr(Lift, "max_steps", 5)
     monkeypatch.setattr(Lift, "settings", {"objects": {}})
-    recipe = "task=lift", f"env.cell={cell}", "demos=demos", "frames.files=[survey]", *BRIEFLY
+    recipe = "task=lift", f"env.cell={cell}", "demos=demos", "frames.files=[survey,more]", *BRIEFLY
     planrl("train", *recipe, "steps=10", "--out", "run")
     summary = json.loads((tmp_path / "run/summary.json").read_text())
     assert summary["env_steps"] == 10 and summary["updates"] > 0

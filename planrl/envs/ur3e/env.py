@@ -15,7 +15,6 @@ from planrl.envs.ur3e.tasks import TASKS
 from planrl.errors import InputError, unknown
 from planrl.hardware.cell import Cell, read_cell
 from planrl.hardware.cell_checks import check_places
-from planrl.hardware.devices import DeviceRig
 from planrl.hardware.faults import Fault
 from planrl.hardware.kinematics import hand_position
 from planrl.hardware.rig import PERIOD, Layout, Reading, Rig
@@ -81,13 +80,16 @@ class UR3eEnv(gym.Env[Any, np.ndarray]):
         self.settings = self.task.settings
         self.planning_space = JointSpace(self.cell)
         self.reach = min(REACH, self.cell.limits.speed * PERIOD / 2)
-        self._devices = DeviceRig(self.cell, self.task.cameras, size) if self.real else None
+        self._devices = self.take_over = None
+        if self.real:
+            from planrl.hardware.devices import DeviceRig  # Unlike the twin, it needs POSIX.
+
+            self._devices = DeviceRig(self.cell, self.task.cameras, size)
+            if self.cell.leader is not None:
+                self.take_over = TakeOver(self._devices, self.reach)
         self.rig: Rig = self._devices or Twin(
             self.cell, self.task.cameras, size, self.task.with_block
         )
-        self.take_over = None
-        if self._devices is not None and self.cell.leader is not None:
-            self.take_over = TakeOver(self._devices, self.reach)
         self._video_camera: Renderer | None = None
 
         frame = gym.spaces.Box(0, 255, (size, size, 3), np.uint8)

@@ -1,12 +1,15 @@
 """A person steering the real arm with a GELLO."""
 
 import time
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from planrl.hardware.calibration import JOINT_NAMES, LeaderPose
-from planrl.hardware.devices import DeviceRig
 from planrl.hardware.kinematics import hand_position
+
+if TYPE_CHECKING:
+    from planrl.hardware.devices import DeviceRig
 
 JOINT_TOLERANCE, HAND_TOLERANCE, TRIGGER_TOLERANCE = 0.3, 0.05, 0.5
 """How near the arm the leader has to be to engage: in radians, in metres, and from 0 to 1."""
@@ -38,7 +41,7 @@ class TakeOver:
         engaged: Whether the leader has control.
     """
 
-    def __init__(self, rig: DeviceRig, reach: float) -> None:
+    def __init__(self, rig: "DeviceRig", reach: float) -> None:
         self._rig, self._reach = rig, reach
         self.engaged = False
 
