@@ -18,9 +18,10 @@ from hardware.rehearsal import (
 
 from planrl.envs.ur3e.joint_space import JointSpace
 from planrl.hardware.cell import Cell, Region, read_cell
+from planrl.hardware.clearance import clearance
 from planrl.hardware.emulators.controller import MOVE_J, SERVO_J
 from planrl.hardware.faults import Fault
-from planrl.hardware.safety import TICKS, Envelope
+from planrl.hardware.safety import KEEP_CLEAR, TICKS, Envelope
 
 CELL = Cell()
 HOME = CELL.joints(CELL.home)
@@ -98,6 +99,13 @@ def test_a_planned_step_passes_the_clamp_unchanged():
         step = space.max_step * direction / np.linalg.norm(direction)
         goal = space.joints(CELL.joints(hand)[:3] + step)
         assert np.allclose(Envelope(CELL).step(hand, goal)[1][-1], goal)
+
+
+@pytest.mark.parametrize("cell", [CELL, WALLED], ids=["open", "walled"])
+def test_the_clamp_allows_whatever_the_planner_does(cell):
+    hands = np.random.default_rng(0).uniform(cell.workspace.low, cell.workspace.high, (2000, 3))
+    planned = cell.joints(hands)[JointSpace(cell).clear(cell.joints(hands))]
+    assert len(planned) > 100 and clearance(cell, planned).min() > KEEP_CLEAR
 
 
 def test_joint_actions_cannot_cross_a_thin_obstacle():

@@ -86,7 +86,11 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, KeyboardInterrupt):
         return INTERRUPTED
     text = " ".join(str(error).split())
-    return text if isinstance(error, Fault) else f"the link to the robot failed: {text}"
+    if isinstance(error, Fault):
+        return text
+    if isinstance(error, RuntimeError):  # From ur-rtde, which has tried to reconnect by itself.
+        return f"the link to the robot dropped ({text})"
+    return f"the arm's process failed: {type(error).__name__}: {text}"
 
 
 if __name__ == "__main__":

@@ -113,9 +113,9 @@ class Controller:
         self._expect(self._control.zeroFtSensor())
 
     def stop(self, servoing: bool) -> None:
-        """Brake and end the script. Without a link, ur-rtde would upload it anew, so the watchdog
-        is left to do this."""
-        if self._linked and self._receive.isConnected():
+        """Brake and end the script, also one that ur-rtde has uploaded anew after a dropped link.
+        Without a link, the watchdog is left to do this."""
+        if self._linked and self._control.isConnected():
             if servoing:
                 self._control.servoStop()
             else:
