@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +16,13 @@ from hardware.rehearsal import (
     wild_actions,
 )
 
+from planrl.envs.ur3e.env import UR3eEnv
 from planrl.envs.ur3e.joint_space import JointSpace
 from planrl.hardware.cell import Cell, Region, read_cell
 from planrl.hardware.clearance import clearance
 from planrl.hardware.emulators.controller import MOVE_J, SERVO_J
 from planrl.hardware.faults import Fault
+from planrl.hardware.rig import Reading
 from planrl.hardware.safety import KEEP_CLEAR, TICKS, Envelope
 
 CELL = Cell()
@@ -133,6 +135,29 @@ def test_a_malformed_target_is_a_fault(goal):
 def test_a_reset_is_checked_before_it_starts(cell, end, cause):
     with pytest.raises(Fault, match=cause):
         Envelope(cell).reset_speed(HOME, end)
+
+
+def test_a_reset_from_anywhere_passes_the_clamp_and_clears_an_obstacle(tmp_path, monkeypatch):
+    path = tmp_path / "cell.yaml"
+    path.write_text("obstacles: [{low: [-0.5, 0.06, 0], high: [-0.36, 0.07, 0.1]}]")
+    with UR3eEnv("lift", cell=str(path)) as env:
+        cell, rng, paths = env.cell, np.random.default_rng(0), []
+        monkeypatch.setattr(env, "real", True)
+        monkeypatch.setattr(env.rig, "read", lambda: Reading(start, 1.0, np.zeros(3), {}))
+        monkeypatch.setattr(env.rig, "move", paths.append)
+        # Many of these lie against a wall of the workspace, where episodes often end.
+        hands = rng.uniform(
+            np.add(cell.workspace.low, -0.03), np.add(cell.workspace.high, 0.03), (1000, 3)
+        )
+        starts = cell.joints(hands.clip(cell.workspace.low, cell.workspace.high))
+        gaps = clearance(cell, starts)
+        grazing = starts[(gaps > 0.007) & (gaps < 0.01)]  # Too near for the planner.
+        for start in [*starts[gaps > 0.01][:12], *grazing[:6]]:
+            env.reset(seed=len(paths), options={"random_gripper": True})
+            for a, b in pairwise([start, *paths[-1]]):
+                assert 0 < Envelope(cell).reset_speed(a, b) <= cell.limits.joint_speed
+                assert clearance(cell, np.linspace(a, b, 50)).min() > 0
+    assert len(grazing) > 3
 
 
 def test_an_arm_outside_the_workspace_cannot_start():

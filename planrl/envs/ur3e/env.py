@@ -1,6 +1,7 @@
 """One environment over a real UR3e or its twin."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Annotated, Any, NoReturn
 
 import gymnasium as gym
@@ -32,6 +33,7 @@ YIELD_FORCE = 8.0
 """In newtons. Above this, the hand does not move on against what it touches."""
 VIDEO_SIZE = 384
 _OFF_THE_TABLE = (0.9, 0.9, 0.0)
+_NUDGES = 0.008 * np.array(sorted(product((1, 0, -1), repeat=3), key=np.count_nonzero))
 
 
 class UR3eEnv(gym.Env[Any, np.ndarray]):
@@ -110,6 +112,9 @@ class UR3eEnv(gym.Env[Any, np.ndarray]):
         # Always drawn, so that a seed gives the same layout in both of the usual settings.
         offset = rng.uniform(*START_OFFSETS)
         start = cell.home + offset * bool(options.get("random_gripper"))
+        space = self.planning_space
+        if self.real and not space.clear(space.joints(space.goals(start))).all():
+            start = np.array(cell.home)  # The random start is too near an obstacle.
         layout = self.task.layout(rng, hard=bool(options.get("hard")))
         if options.get("between_fingers"):
             start = np.array([*self.task.patch().mean(axis=0), cell.grasp_height])
@@ -223,7 +228,9 @@ class UR3eEnv(gym.Env[Any, np.ndarray]):
         if self.real:
             here = hand_position(self.rig.read().joints)
             above = [space.goals(np.append(at[:2], cell.home[2])) for at in (here, hand)]
-            path = space.goals(here)
+            # An episode may end a little nearer to an obstacle than a plan may start.
+            nearby = np.concatenate([space.goals(here + nudge) for nudge in _NUDGES])
+            path = nearby[[space.clear(space.joints(nearby)).argmax()]]
             for goals in (*above, goal):
                 plan = AITStar(seed=0).plan(
                     path[-1], goals, bounds=space.bounds, checker=space.checker
