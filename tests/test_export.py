@@ -27,9 +27,6 @@ class Trace(gym.Wrapper):
 
     def __init__(self, env, navigator):
         super().__init__(env)
-        # `Annotate` resets the perception that these share. A second reset, after the episode's
-        # first frame, would make it forget that frame.
-        navigator.classifier.reset = navigator.predictor.reset = lambda: None
 
     def reset(self, **kwargs):
         observation, info = self.env.reset(**kwargs)

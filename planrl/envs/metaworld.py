@@ -44,7 +44,7 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
     def __init__(self, task: str, *, size: Annotated[int, Interval(ge=32, le=512)] = 96) -> None:
         if task not in TASKS:
             raise unknown("task", task, TASKS)
-        self._task = TASKS[task]
+        self.task_name, self._task = task, TASKS[task]
         self._scene = scene = make_scene(self._task)
         self._expert = ENV_POLICY_MAP[self._task.name]()  # type: ignore[abstract]
         self._camera = Renderer(scene.model, CAMERA, size, thin=True)

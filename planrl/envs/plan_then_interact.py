@@ -41,8 +41,8 @@ class PlanThenInteract(gym.Wrapper):
         self._ending: _Step | None = None
 
     def reset(self, **kwargs: Any) -> tuple[Observation, dict[str, Any]]:
+        self.navigator.reset()  # First, or the perception that it shares would forget a frame.
         observation, info = self.env.reset(**kwargs)
-        self.navigator.reset()
         step = self._navigate(_Step(observation, 0.0, False, False, info), OPEN, env_steps=0)
         self._ending = step if step.terminated or step.truncated else None
         return step.observation, step.info

@@ -30,8 +30,8 @@ class Checkpoint:
     metrics: dict[str, Any]
 
     def part(self, name: str) -> dict[str, Tensor]:
-        pairs = ((*key.split("/", 1), value) for key, value in self.tensors.items())
-        return {key: value for part, key, value in pairs if part == name}
+        start, rows = f"{name}/", self.tensors.items()
+        return {key.removeprefix(start): row for key, row in rows if key.startswith(start)}
 
     def restore(self, system: System, replay: Replay) -> None:
         system.load_weights(self.part("networks"), "the checkpoint")
