@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from planrl.errors import InputError
 from planrl.hardware.clearance import clearance
@@ -48,7 +49,7 @@ def check_places(cell: "Cell", keys: Iterable[str]) -> None:
     for key in keys:
         axes = {"area": slice(2), "toy": slice(2), "grasp_height": slice(2, 3)}.get(key, slice(3))
         low, high = cell.workspace.low[axes], cell.workspace.high[axes]
-        points: np.ndarray = np.atleast_2d(getattr(cell, key))
+        points = np.array(getattr(cell, key), ndmin=2)
         for point in points:
             if (point < low).any() or (point > high).any():
                 raise InputError(
@@ -124,5 +125,5 @@ def _check_reach(box: "Region") -> None:
             )
 
 
-def _show(point: Iterable[float]) -> str:
-    return f"[{', '.join(f'{value:g}' for value in point)}]"
+def _show(point: ArrayLike) -> str:
+    return f"[{', '.join(f'{value:g}' for value in np.ravel(point))}]"

@@ -72,8 +72,13 @@ def test_check_record_survey_train_and_evaluate(emulated, answers, tmp_path, mon
         return step(env, action)
 
     monkeypatch.setattr(UR3eEnv, "step", stopped_in_the_second_episode)
-    planrl("train", *recipe, "steps=50", "--out", "stopped", status=3)
+    planrl("train", *recipe, "steps=10", "--out", "stopped", status=3)
     assert [len(episode) for episode in read_episodes(tmp_path / "stopped/episodes")] == [5]
+
+    monkeypatch.setattr(UR3eEnv, "step", step)
+    emulated.ask(inject="clear")
+    planrl("train", "--resume", "stopped")
+    assert json.loads((tmp_path / "stopped/summary.json").read_text())["env_steps"] == 10
 
 
 def test_check_goes_on_after_a_failure_and_names_each(emulated, answers, tmp_path, capsys):
