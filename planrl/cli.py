@@ -135,9 +135,6 @@ def _whole(low: int, high: int) -> Callable[[str], int]:
     return parse
 
 
-_split = layers.split_words
-
-
 def _recipe(words: list[str]) -> "Recipe":
     from planrl.recipe import recipe_from_words
 
@@ -191,7 +188,7 @@ def _eval(arguments: argparse.Namespace) -> None:
 def _sweep(arguments: argparse.Namespace) -> int:
     from planrl.training.sweeps.sweep import sweep
 
-    file, words = _split(arguments.words)
+    file, words = layers.split_words(arguments.words)
     result = sweep(file, words, out=arguments.out, jobs=arguments.jobs, slurm=arguments.slurm)
     print(f"{len(result.finished)} finished ({result.skipped} of them earlier) in {arguments.out}")
     for name, cause in result.failed.items():

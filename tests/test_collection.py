@@ -1,5 +1,6 @@
 import threading
 from contextlib import closing
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
@@ -12,8 +13,8 @@ from planrl.data.demonstrations import record_demonstrations
 from planrl.data.replay import Replay
 from planrl.envs import PlanThenInteract
 from planrl.errors import InputError
-from planrl.hardware.faults import Fault
 from planrl.training.collection import StepBudget, collect
+from planrl.training.evaluation import run_episode
 from planrl.training.learners import BackgroundLearner, InlineLearner
 from planrl.training.online import learn_online
 
@@ -136,8 +137,16 @@ def rest(observations):
 
 def test_replay_gets_the_action_that_a_person_executed():
     env = navigated(TakenOver(PointEnv(limit=14), {11, 12}), 14)
-    *_, last = collect(env, rest, ["proprio"], range(9))
-    np.testing.assert_array_equal(last.episode.actions, [0 * UP, UP, UP, 0 * UP])
+    steps = list(collect(env, rest, ["proprio"], range(9)))
+    np.testing.assert_array_equal(steps[-1].episode.actions, [0 * UP, UP, UP, 0 * UP])
+    assert [step.taken_over for step in steps] == [False, True, True, False]
+
+
+@pytest.mark.parametrize(("taken", "success"), [(set(), True), ({11}, False)])
+def test_an_evaluation_episode_that_a_person_helped_is_a_failure(taken, success):
+    policy = SimpleNamespace(inputs=["proprio"], act=act)
+    env = navigated(TakenOver(PointEnv(wins=high), taken), 99)
+    assert run_episode(env, policy, 0, {}) == success
 
 
 def test_a_person_who_takes_over_ends_navigation_and_their_steps_are_stored():
@@ -194,7 +203,9 @@ def test_an_error_in_the_background_reaches_the_acting_thread():
 def test_without_a_path_a_real_robot_stops():
     inner = PointEnv(scenery=[((0.15, -0.1, 0), (0.25, 0.1, 0.4))])
     navigated(inner, 9).reset()
-    inner.real = True
-    with pytest.raises(Fault, match="no free path"):
-        navigated(inner, 9).reset()
+    causes = []
+    inner.real, inner.stop = True, causes.append
+    navigated(inner, 9).reset()
+    assert len(causes) == 1
+    assert "no free path" in causes[0]
     assert inner.trace == []

@@ -9,7 +9,7 @@ import pytest
 from toys import briefly
 
 import planrl
-from planrl import cli, registry
+from planrl import cli, layers, registry
 from planrl.training.sweeps.grid import load_grid
 
 ROOT = Path(__file__).parents[1]
@@ -61,7 +61,7 @@ def test_commands_are_accepted(page):
             if words[0] == "train":
                 assert cli._recipe(arguments.words).steps
             if words[0] == "sweep":
-                assert load_grid(*cli._split(arguments.words)).runs
+                assert load_grid(*layers.split_words(arguments.words)).runs
 
 
 @pytest.mark.parametrize(

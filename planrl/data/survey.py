@@ -25,6 +25,8 @@ VIEWS = np.array(
 """Where the hand pauses to look, in metres from the point at home's height over the patch."""
 CLEAR = 0.05
 """How far above a grasp the fingers are clear of the object, in metres."""
+SETTLING = 2
+"""Steps added to each pause for a real arm and gripper, which lag more than the twin's."""
 
 
 class Survey:
@@ -70,8 +72,8 @@ class Survey:
         for place in _places(env.task.patch(), rng):
             recorder = EpisodeRecorder(observation)
             for action in _round(env, np.append(place, env.cell.grasp_height), rng):
-                observation = env.step(action)[0]
-                recorder.add(action, 0.0, observation)
+                observation, *_, info = env.step(action)
+                recorder.add(info.get("executed_action", action), 0.0, observation)
             episode = recorder.finish(terminated=True)
             if not episode.observations["holding"].any():
                 raise InputError("the survey lost the object: is the cell's grasp_height right?")
@@ -96,7 +98,8 @@ def _round(env: Any, place: np.ndarray, rng: np.random.Generator) -> Iterator[np
     def go(target: np.ndarray, gripper: float, pause: int = 0) -> Iterator[np.ndarray]:
         target = np.clip(target, box.low, box.high)
         steps = int(np.ceil(np.abs(target - env.commanded_hand).max() / env.reach - 1e-6))
-        for left in [*range(steps, 0, -1), *[1] * pause]:
+        settling = SETTLING if pause and env.real else 0
+        for left in [*range(steps, 0, -1), *[1] * (pause + settling)]:
             move = (target - env.commanded_hand) / left / env.reach
             yield np.append(move.clip(-1, 1), gripper).astype(np.float32)
 

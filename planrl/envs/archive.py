@@ -9,6 +9,7 @@ import numpy as np
 
 from planrl.data.episode import EpisodeRecorder
 from planrl.data.episode_files import append_episode
+from planrl.files import write_table
 from planrl.observations import Observation
 
 
@@ -16,7 +17,8 @@ class Archive(gym.Wrapper):
     """Writes each finished episode of a `UR3eEnv` to `folder` before its last step returns.
 
     A step holds the action that was executed. For navigation, which moves joints, that is the
-    Cartesian action nearest to it.
+    Cartesian action nearest to it. Beside each episode's file is a table of its steps' timing, in
+    seconds, and of who was in control.
     """
 
     def __init__(self, env: gym.Env, folder: Path, about: Mapping[str, Any]) -> None:
@@ -26,6 +28,7 @@ class Archive(gym.Wrapper):
     def reset(self, **kwargs: Any) -> tuple[Observation, dict[str, Any]]:
         observation, info = self.env.reset(**kwargs)
         self._recorder = EpisodeRecorder(observation)
+        self._steps: list[dict[str, Any]] = []
         return observation, info
 
     def step(self, action: np.ndarray) -> tuple[Observation, Any, bool, bool, dict[str, Any]]:
@@ -36,6 +39,12 @@ class Archive(gym.Wrapper):
         if len(executed) != 4:
             executed = np.append((robot.commanded_hand - before) / robot.reach, action[-1])
         self._recorder.add(np.clip(executed, -1, 1), float(reward), observation)
+        self._steps.append(
+            {key: info[key] for key in ("period", "overrun")}
+            | {f"{camera}_age": age for camera, age in info["frame_ages"].items()}
+            | {"taken_over": "executed_action" in info}
+        )
         if terminated or truncated:
-            append_episode(self._folder, self._recorder.finish(terminated), self._about)
+            path = append_episode(self._folder, self._recorder.finish(terminated), self._about)
+            write_table(path.with_suffix(".csv"), self._steps)
         return observation, reward, terminated, truncated, info

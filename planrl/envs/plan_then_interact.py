@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from planrl.hardware.faults import Fault
 from planrl.navigation import Navigator, PlanningSpace
 from planrl.observations import Observation
 
@@ -76,4 +75,5 @@ class PlanThenInteract(gym.Wrapper):
     def _stop_if_stuck(self) -> None:
         """Without a path, a simulation hands over to the agent. A real robot does not."""
         if self.navigator.stuck and getattr(self.unwrapped, "real", False):
-            raise Fault(f"no free path leads to the waypoint {self.navigator.waypoint}")
+            stop = self.get_wrapper_attr("stop")
+            stop(f"no free path leads to the waypoint {self.navigator.waypoint}")

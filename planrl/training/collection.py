@@ -41,6 +41,7 @@ class Step(NamedTuple):
         interacted: Whether the agent's action was carried out. If not, the episode had already
             ended in navigation.
         imitated: Whether that action came from imitation.
+        taken_over: Whether a person's action was carried out in its place.
         episode: The episode that this step completed, if it did and had any interaction.
         success: How the episode ended, if it did and the budget did not cut it short.
         env_steps: The physical steps so far.
@@ -48,6 +49,7 @@ class Step(NamedTuple):
 
     interacted: bool
     imitated: bool
+    taken_over: bool
     episode: Episode | None
     success: bool | None
     env_steps: int
@@ -98,7 +100,8 @@ def _steps(collector: Collector, inputs: Sequence[str], limit: int) -> Iterator[
                     episode, recorder = recorder.finish(after["ended_in_success"].item()), None
             success = after["success"].item() if done and not after["out_of_budget"] else None
             env_steps = after["env_steps"].item()
-            yield Step(interacted, row["imitated"].item(), episode, success, env_steps)
+            imitated, taken_over = row["imitated"].item(), after["taken_over"].item()
+            yield Step(interacted, imitated, taken_over, episode, success, env_steps)
             if env_steps >= limit:
                 return
             if done:
@@ -115,7 +118,7 @@ class _TorchEnv(EnvBase):
     the next one at once, and move a robot before the last episode had been saved.
     """
 
-    _FLAGS = ("success", "skipped", "out_of_budget", "ended", "ended_in_success")
+    _FLAGS = ("success", "skipped", "out_of_budget", "taken_over", "ended", "ended_in_success")
 
     def __init__(self, env: gym.Env, inputs: Sequence[str], seeds: Iterator[int]) -> None:
         super().__init__(run_type_checks=False)
@@ -139,6 +142,7 @@ class _TorchEnv(EnvBase):
     def _step(self, state: TensorDictBase) -> TensorDict:
         observation, reward, terminated, truncated, info = self._gym.step(state["action"].numpy())
         info = {**info, "ended": terminated or truncated, "ended_in_success": terminated}
+        info["taken_over"] = "executed_action" in info
         executed = torch.as_tensor(info.get("executed_action", state["action"]))
         packed = self._pack(observation, info, reward=float(reward))
         return packed.set("executed_action", executed)

@@ -24,17 +24,19 @@ def run_episode(
 ) -> bool:
     """Play one episode without exploration, and return whether it succeeded.
 
-    The outcome depends on the seed alone, and torch's generators are left as they were.
+    The outcome depends on the seed alone, and torch's generators are left as they were. If a
+    person takes over, the policy has failed.
     """
     with torch.random.fork_rng(devices=[0] if device == "cuda" else []):
         torch.manual_seed(seed)
         observation, info = env.reset(seed=seed, options=options)
-        terminated = truncated = False
+        terminated = truncated = helped = False
         while not (terminated or truncated):
             batch = batch_of_one({key: observation[key] for key in policy.inputs}, device)
             action = policy.act(batch).actions[0].cpu().numpy()
             observation, _, terminated, truncated, info = env.step(action)
-    return bool(info["success"])
+            helped |= "executed_action" in info
+    return bool(info["success"]) and not helped
 
 
 def evaluate(system: System, episodes: int, seed: int, cores: int | None = None) -> dict[str, Any]:

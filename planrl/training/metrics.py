@@ -16,7 +16,16 @@ from planrl.training.loggers import Log
 
 TRAIN_WINDOW = 50
 """Training success is the mean over this many latest episodes."""
-_STORED = ("offline", "rows", "env_steps", "interaction_steps", "updates", "episodes", "successes")
+_STORED = (
+    "offline",
+    "rows",
+    "env_steps",
+    "interaction_steps",
+    "updates",
+    "episodes",
+    "successes",
+    "human_steps",
+)
 
 
 class Metrics:
@@ -34,6 +43,7 @@ class Metrics:
         self.offline: dict[str, Any] = {}
         self.rows: list[dict[str, Any]] = []
         self.env_steps = self.interaction_steps = self.updates = self.episodes = self.successes = 0
+        self.human_steps = 0
         self._outcomes: deque[bool] = deque(maxlen=TRAIN_WINDOW)
         self._recent: defaultdict[str, list[float]] = defaultdict(list)
 
@@ -60,6 +70,7 @@ class Metrics:
         self.env_steps = step.env_steps
         if step.interacted:
             self.interaction_steps += 1
+            self.human_steps += step.taken_over
             self._recent["bc_share"].append(step.imitated)
         if step.success is not None:
             self.episodes += 1

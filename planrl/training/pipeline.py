@@ -147,6 +147,7 @@ def _summary(system: System, metrics: Metrics, final: dict[str, Any]) -> dict[st
         "evaluation_episodes": final["episodes"],
         "env_steps": metrics.env_steps,
         "interaction_steps": metrics.interaction_steps,
+        "human_steps": metrics.human_steps,
         "updates": metrics.updates,
         **metrics.offline,
         "navigation": final["navigation"],

@@ -72,7 +72,7 @@ class UR3eEnv(gym.Env[Any, np.ndarray]):
         if task not in TASKS:
             raise unknown("task", task, TASKS)
         self.cell = Cell() if cell is None else read_cell(cell)
-        self.task = TASKS[task](self.cell)
+        self.task_name, self.task = task, TASKS[task](self.cell)
         self.real = self.cell.robot is not None
         try:
             places = ("toy", "place") if self.task.with_block else ("area",)

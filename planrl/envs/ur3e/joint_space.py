@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from planrl.hardware import body
 from planrl.hardware.cell import Cell
-from planrl.hardware.kinematics import TOOL_LENGTH, hand_position, link_poses, pointing_down
+from planrl.hardware.clearance import clearance
+from planrl.hardware.kinematics import hand_position, pointing_down
 from planrl.hardware.rig import PERIOD
 from planrl.planners import Box, CollisionChecker, FunctionChecker, PrimitiveChecker
 
@@ -35,12 +35,6 @@ class JointSpace:
         limits = cell.limits
         self.max_step = PERIOD * min(limits.speed / _LONGEST_LEVER, limits.joint_speed / 2)
 
-        self._frames, centres, radii = body.spheres()
-        self._centres = np.pad(centres, ((0, 0), (0, 1)), constant_values=1)
-        self._radii = radii + CLEARANCE
-        # These work at the table's height, and the workspace keeps them above it.
-        self._fingertips = (self._frames == 5) & (centres[:, 2] >= TOOL_LENGTH)
-        self._obstacles = [(np.array(box.low), np.array(box.high)) for box in cell.obstacles]
         self._workspace = PrimitiveChecker([Box(low - 1e-6, high + 1e-6)])
         self.checker: CollisionChecker = FunctionChecker(self._free, RESOLUTION)
 
@@ -68,12 +62,7 @@ class JointSpace:
 
     def clear(self, joints: np.ndarray) -> np.ndarray:
         """Return whether every link keeps its distance, `[N]` bool for joints `[N, 6]`."""
-        poses = link_poses(joints)[:, self._frames, :3]
-        centres = np.einsum("nsij,sj->nsi", poses, self._centres)
-        gaps = np.where(self._fingertips, np.inf, centres[..., 2] - self._cell.table)
-        for low, high in self._obstacles:
-            gaps = np.minimum(gaps, np.linalg.norm(centres - centres.clip(low, high), axis=2))
-        return (gaps > self._radii).all(axis=1)
+        return clearance(self._cell, joints) > CLEARANCE
 
     def _free(self, states: np.ndarray) -> np.ndarray:
         return self.clear(self.joints(states)) & ~self._workspace(self.positions(states))

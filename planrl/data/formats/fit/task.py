@@ -8,13 +8,7 @@ from planrl.data.formats.fit.misfit import Misfit
 
 def task_of(env: Any) -> str | None:
     """Return the name of an unwrapped environment's task, if it can be told."""
-    for attribute in ("task_name", "task", "_task"):
-        if isinstance(task := getattr(env, attribute, None), str):
-            return task
-        if task is not None:  # MetaWorld's tasks are records, and the UR3e's are classes.
-            name = getattr(task, "name", type(task).__name__)
-            return _plain(name) + "-wall" * bool(getattr(task, "obstacles", ()))
-    return None
+    return getattr(env, "task_name", None)
 
 
 def check_task(stated: object, env: Any) -> None:
