@@ -66,15 +66,19 @@ def read_events(path: Path) -> list[Event]:
         raise InputError(f"{path} is not CSV in UTF-8: save it as that") from None
     header, *body = [(line, row) for line, row in enumerate(rows, 1) if any(row)] or [(0, [])]
     if any(header[1].count(column) != 1 for column in COLUMNS):
-        raise InputError(f"{path} should start with the columns {','.join(COLUMNS)}, with commas")
+        raise InputError(
+            f"{path} should start with the columns {','.join(COLUMNS)}, with commas, "
+            f"not with {','.join(header[1])[:60]!r}"
+        )
     events: dict[tuple[int, int], Event] = {}
     for line, row in body:
         try:
             event = _parse(dict(zip(header[1], row, strict=False)))
         except (KeyError, ValueError):
             raise InputError(
-                f"{path}, line {line}: give whole numbers for episode and step, metres within ±2 "
-                "with a decimal point for x, y and z, and yes or no for use"
+                f"{path}, line {line}: cannot read {','.join(row)[:80]!r}: give whole numbers for "
+                "episode and step, grasp or release, metres within ±2 with a decimal point for x, "
+                "y and z, and yes or no for use"
             ) from None
         if events.setdefault((event.episode, event.step), event) is not event:
             raise InputError(f"{path}, line {line}: this episode and step are given twice")
@@ -83,8 +87,8 @@ def read_events(path: Path) -> list[Event]:
 
 def _parse(row: dict[str, str]) -> Event:
     position = tuple(float(row[axis]) for axis in "xyz")
-    if not all(abs(value) <= 2 for value in position):
-        raise ValueError(position)
+    if row["event"] not in ("grasp", "release") or not all(abs(x) <= 2 for x in position):
+        raise ValueError(row)
     use = {"yes": True, "no": False}[row["use"]]
     return Event(int(row["episode"]), int(row["step"]), row["event"], position, use)
 

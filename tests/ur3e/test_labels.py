@@ -111,6 +111,7 @@ def test_labels_can_be_looked_at_and_corrected(recorded, frames, tmp_path):
         (",", ";", "with commas"),
         ("0.1", "nan", "line 2"),
         ("0.1", "100", "line 2: .* metres"),
+        ("grasp", "grab", "grasp or release"),
         ("yes", "maybe", "yes or no"),
         ("yes\n", "yes\n0,4,grasp,0,0,0,no\n", "line 3: .* twice"),
     ],
