@@ -41,4 +41,7 @@ def tiny_run(tmp_path):
     """Return a function that runs a recipe in seconds, too briefly to learn anything."""
     import planrl
 
-    return lambda recipe, *words, out="run": planrl.train(briefly(recipe, words), tmp_path / out)
+    def run(recipe, *words, out="run", cores=1):
+        return planrl.train(briefly(recipe, words), tmp_path / out, cores=cores)
+
+    return run

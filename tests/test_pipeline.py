@@ -124,7 +124,7 @@ def test_held_out_frames_come_from_other_episodes_and_teach_nothing(
     staged = tiny_run("planrl", "steps=0", *sources, out="staged")
     used = seeds[: (16 + 8) // 4 + 1]  # Labels, held-out labels and a demonstration.
     assert len(set(used)) == len(used) == 7
-    expert = tiny_run("planrl", "steps=0", out="expert")
+    expert = tiny_run("planrl", "steps=0", out="expert", cores=2)
     torch.testing.assert_close(*(load_tensors(run.checkpoint)[0] for run in (staged, expert)))
 
 

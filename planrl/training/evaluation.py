@@ -10,12 +10,11 @@ import torch
 from planrl.agents import Policy
 from planrl.navigation import Navigator
 from planrl.networks.lesson import batch_of_one
-from planrl.training.forking import forked_map, usable_cores
+from planrl.training.forking import forked_map
 from planrl.training.progress import progress_bar
 from planrl.training.seeds import Stream, episode_seeds
 from planrl.training.system import System
 
-MAX_CORES = 8
 EVENTS = ("classifier", "arrival", "no_path", "gave_up", "recall", "touched_obstacle")
 
 
@@ -43,7 +42,7 @@ def evaluate(system: System, episodes: int, seed: int, cores: int | None = None)
     """Play `episodes` new layouts in each of the environment's settings.
 
     Args:
-        cores: How many to use at most; by default up to `MAX_CORES`. The result is the same.
+        cores: How many to use at most; by default up to eight. The result is the same.
 
     Returns:
         `success`, the share by setting, and `navigation`, the navigator's events over all episodes
@@ -58,10 +57,7 @@ def evaluate(system: System, episodes: int, seed: int, cores: int | None = None)
             return success, env.get_wrapper_attr("take_events")()
 
         jobs = list(product(settings, episode_seeds(seed, Stream.EVALUATION)[:episodes]))
-        alone = recipe.device != "cpu" or recipe.threads > 1
-        if alone or not getattr(env.unwrapped, "forkable", False):
-            cores = 1
-        workers = min(cores or min(usable_cores(), MAX_CORES), len(jobs) // 4)
+        workers = min(system.workers(cores), len(jobs) // 4)
         wins, events = dict.fromkeys(settings, 0), Counter(dict.fromkeys(EVENTS, 0))
         with progress_bar("evaluation", len(jobs), "episode", leave=False) as bar:
             for (setting, _), (won, seen) in zip(

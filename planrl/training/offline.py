@@ -8,18 +8,26 @@ from planrl.data.labels import Frames
 from planrl.training import scores
 from planrl.training.cache import Entry, cached, fingerprint
 from planrl.training.demonstrations import Demonstrations
+from planrl.training.forking import forked_map
 from planrl.training.progress import progress_bar
 from planrl.training.seeds import Stream, episode_seeds, seed_stage
 from planrl.training.supervised import teach
 from planrl.training.system import LABEL_NODES, PERCEPTION_NODES, System
 
+_SOURCES = {
+    "frames": (Stream.LABELS, "labelled frames"),
+    "held_out": (Stream.HELD_OUT_LABELS, "held-out frames"),
+}
 _SCORES = {"perception": scores.tracking, "modenet": scores.modes, "navnet": scores.waypoints}
 
 
 class Labels:
     """The labelled frames, gathered only if some network is not in the cache."""
 
-    def __init__(self, system: System, demonstrations: Demonstrations) -> None:
+    def __init__(
+        self, system: System, demonstrations: Demonstrations, cores: int | None = None
+    ) -> None:
+        self._cores = cores
         self._system, self._demonstrations = system, demonstrations
         self.labeller = system.recipe.build("labeller")
         self.demos = system.recipe.demos if demonstrations.label_frames else 0
@@ -35,7 +43,7 @@ class Labels:
     @cached_property
     def episodes(self) -> tuple[list[Episode], int]:
         """The episodes to learn from, and the steps that they took besides the demonstrations."""
-        episodes, steps = self._gather("frames", Stream.LABELS, "labelled frames")
+        episodes, steps = self._gathered["frames"]
         return episodes + (self._demonstrations.whole if self.demos else []), steps
 
     @cached_property
@@ -44,13 +52,18 @@ class Labels:
 
     @cached_property
     def held_out(self) -> tuple[Frames | None, int]:
-        if self._system.recipe.nodes["held_out"] is None:
-            return None, 0
-        episodes, steps = self._gather("held_out", Stream.HELD_OUT_LABELS, "held-out frames")
-        return self.labeller.label(episodes), steps
+        episodes, steps = self._gathered.get("held_out", ([], 0))
+        return self.labeller.label(episodes) if episodes else None, steps
 
-    def _gather(self, node: str, stream: Stream, name: str) -> tuple[list[Episode], int]:
-        recipe = self._system.recipe
+    @cached_property
+    def _gathered(self) -> dict[str, tuple[list[Episode], int]]:
+        nodes = [node for node in _SOURCES if self._system.recipe.nodes[node] is not None]
+        workers = min(self._system.workers(self._cores), len(nodes))
+        results = forked_map(self._gather, [(node,) for node in nodes], workers)
+        return dict(zip(nodes, results, strict=True))
+
+    def _gather(self, node: str) -> tuple[list[Episode], int]:
+        recipe, (stream, name) = self._system.recipe, _SOURCES[node]
         source = recipe.build(node)
         episodes, total = [], 0
         with self._system.make_env() as env, progress_bar(name, source.count, "frame") as bar:

@@ -30,7 +30,7 @@ def train(recipe: Recipe, out: str | Path | None = None, *, cores: int | None = 
     """Run a recipe, and return its folder: `out`, or a new one under `runs/`.
 
     Args:
-        cores: How many the evaluations may use. It changes no result.
+        cores: How many gathering frames and evaluating may use. It changes no result.
     """
     stages = _Stages(recipe, cores)
     stages.check_offline_inputs()
@@ -83,7 +83,7 @@ class _Stages:
             if hasattr(part, "prepare"):
                 part.prepare()
         self._demonstrations = Demonstrations(self._system)
-        self._labels = Labels(self._system, self._demonstrations)
+        self._labels = Labels(self._system, self._demonstrations, self._cores)
         self._labels.check()
         self._demonstrations.check()
         cache_folder()

@@ -16,8 +16,10 @@ from planrl.networks.encoders import Encoder, StoredFeatures
 from planrl.networks.lesson import batch_of_one
 from planrl.observations import Observation, is_privileged
 from planrl.recipe import Recipe
+from planrl.training.forking import usable_cores
 from planrl.training.seeds import seed_stage
 
+MAX_CORES = 8
 LABEL_NODES = ("env", "frames", "held_out", "labeller")
 """The nodes that decide which labelled frames there are."""
 PERCEPTION_NODES = ("perception", "modenet", "navnet")
@@ -42,6 +44,7 @@ class System:
         env = self.make_env()
         self._observation_space = env.observation_space
         self._action_size = gym.spaces.flatdim(env.action_space)
+        self._forkable = getattr(env, "forkable", False)
         if getattr(env, "real", False):
             self.robot = env
         else:
@@ -72,6 +75,12 @@ class System:
     def privileged(self) -> list[str]:
         """The nodes that read simulator truth at run time."""
         return [key for key, part in self.parts.items() if is_privileged(part)]
+
+    def workers(self, cores: int | None) -> int:
+        """Return how many forks may share a job: `cores`, by default up to `MAX_CORES`, or 1 if a
+        fork would lack a thread or a device that the job needs."""
+        alone = self.recipe.device != "cpu" or self.recipe.threads > 1 or not self._forkable
+        return 1 if alone else cores or min(usable_cores(), MAX_CORES)
 
     def networks(self) -> nn.ModuleDict:
         """Return everything that has weights."""
