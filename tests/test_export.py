@@ -70,7 +70,8 @@ def untrained(tmp_path):
 
     def save(*words, recipe="planrl"):
         folder, system = RunFolder(tmp_path / "run"), System(briefly(recipe, words))
-        folder.create(system.recipe.to_yaml())
+        folder.path.mkdir()
+        folder.recipe.write_text(system.recipe.to_yaml())
         save_tensors(folder.checkpoint, system.networks().state_dict())
         return folder.path
 

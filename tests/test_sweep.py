@@ -7,24 +7,26 @@ import time
 from pathlib import Path
 
 import pytest
+from safetensors.torch import save
 from toys import TINY
 
 import planrl
 from planrl.cli import main
 from planrl.errors import InputError
+from planrl.run_folder import RunFolder
 from planrl.training.sweeps.grid import load_grid
+from planrl.training.tensor_files import load_tensors
 
 SMALL = (*TINY, "seed=0,1")
 SWEEP = (sys.executable, "-m", "planrl", "sweep")
 
 
 def results(folder):
+    """Return each run's metrics and weights. A checkpoint's header holds its wall time too."""
+    runs = [RunFolder(path.parent) for path in folder.glob("*/summary.json")]
     return {
-        path.parent.name: [
-            (path.parent / file).read_bytes()
-            for file in ("metrics.csv", "checkpoints/final.safetensors")
-        ]
-        for path in folder.glob("*/summary.json")
+        run.path.name: [run.metrics.read_bytes(), save(load_tensors(run.checkpoint)[0])]
+        for run in runs
     }
 
 

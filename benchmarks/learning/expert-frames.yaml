@@ -3,5 +3,5 @@ format: 1
 frames: expert
 steps: 10000
 evaluation: {every: 0, videos: 0}
-seed: [3, 4, 5]
+seed: 3
 task: [assembly, box-close, coffee-push]
