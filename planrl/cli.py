@@ -9,11 +9,13 @@ import json
 import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from planrl import layers, registry
 from planrl.commands import demos, export, robot
+from planrl.commands.subcommands import add_command
 from planrl.errors import InputError, RunError, unknown
 from planrl.hardware.faults import Fault
 from planrl.run_folder import RunFolder
@@ -64,12 +66,7 @@ def _parser() -> _Parser:
         description="Teach a robot arm from a camera, a few demonstrations and a 0/1 reward.",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-
-    def command(name: str, run: Callable[..., int | None], summary: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary)
-        added.set_defaults(run=run)
-        return added
-
+    command = partial(add_command, commands)
     train = command("train", _train, "train a recipe, and write a run folder")
     evaluate = command("eval", _eval, "score a finished run again")
     sweep = command("sweep", _sweep, "train every combination of recipes, tasks, seeds and keys")

@@ -3,10 +3,11 @@
 import argparse
 import json
 import sys
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from planrl.commands.subcommands import add_command
 from planrl.data.formats.files import check_free, creating
 from planrl.data.formats.fit.misfit import CHECKS
 from planrl.data.formats.writing import WRITERS, write_dataset
@@ -22,12 +23,7 @@ MAX_EPISODES = 1_000_000
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-
-    def command(name: str, run: Callable[..., None], summary: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary)
-        added.set_defaults(run=run)
-        return added
-
+    command = partial(add_command, commands)
     generate = command("generate", _generate, "record a simulator's scripted expert")
     inspect = command("inspect", _inspect, "summarise a dataset, and draw a contact sheet")
     into = command("import", _import, "convert a dataset to planrl's format")

@@ -3,23 +3,22 @@
 import argparse
 from typing import Any
 
+from planrl.commands.subcommands import add_command
 from planrl.errors import InputError
 
 
 def add_commands(commands: Any) -> None:
     summary = "let the robot gather its own labelled frames"
-    survey = commands.add_parser("survey", help=summary, description=summary)
+    survey = add_command(commands, "survey", _survey, summary)
     survey.add_argument("cell", metavar="CELL", help="the cell file")
     survey.add_argument("--task", required=True, help="lift or pick-and-place")
     survey.add_argument("--out", metavar="DIR", required=True, help="a new folder")
     survey.add_argument("--steps", type=int, default=1000, metavar="N", help="default: 1000")
-    survey.set_defaults(run=_survey)
 
     summary = "draw the labels that a run would learn from, and write them as a table to correct"
-    labels = commands.add_parser("labels", help=summary, description=summary)
+    labels = add_command(commands, "labels", _labels, summary)
     labels.add_argument("words", nargs="*", metavar="[RECIPE] key=value", help="as for train")
     labels.add_argument("--out", metavar="DIR", required=True, help="a new folder")
-    labels.set_defaults(run=_labels)
 
 
 def _survey(arguments: argparse.Namespace) -> None:
