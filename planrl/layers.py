@@ -18,14 +18,14 @@ Layer = dict[str, Any]
 
 
 def shipped(group: str = "") -> list[str]:
-    """Return the names of the shipped recipes, or of the files in the `task` or `profile` group."""
-    return sorted(path.stem for path in (RECIPES / group).glob("*.yaml"))
+    """Return the names of the shipped recipes, or of those in the `task` or `profile` group."""
+    return sorted(_group(group) if group else (path.stem for path in RECIPES.glob("*.yaml")))
 
 
 def read_group(group: str, name: object) -> Layer:
     if name not in shipped(group):
         raise unknown(group, name, shipped(group))
-    return _expand(plain_yaml.read_mapping(RECIPES / group / f"{name}.yaml").items())
+    return _expand(_group(group)[str(name)].items())
 
 
 def read_recipe(
@@ -76,6 +76,15 @@ def stack(layers: Iterable[Layer]) -> Layer:
                 value = value if renamed else old | value
             merged[key] = value
     return merged
+
+
+def _group(group: str) -> dict[str, Layer]:
+    """Return a group's layers by name. One file may serve several `tasks`."""
+    layers: dict[str, Layer] = {}
+    for path in (RECIPES / group).glob("*.yaml"):
+        layer = plain_yaml.read_mapping(path)
+        layers |= dict.fromkeys(layer.pop("tasks", [path.stem]), layer)
+    return layers
 
 
 def _expand(pairs: Iterable[tuple[str, Any]]) -> Layer:

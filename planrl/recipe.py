@@ -30,7 +30,11 @@ _FROM_NODES = {
     "predictor": "navnet",
     "planner": "planner",
 }
-SUPPLIED = {*_FROM_NODES, "task", "seed", "device", "observation_space", "action_size", "points"}
+SUPPLIED = {
+    *_FROM_NODES,
+    *("task", "seed", "demonstration_seeds", "device"),
+    *("observation_space", "action_size", "points"),
+}
 """Constructor arguments that the run fills in, and that a node therefore cannot set."""
 
 
@@ -63,7 +67,7 @@ class Recipe:
     """
 
     name: str
-    task: str
+    task: Annotated[str, Field(pattern=r"^\w[\w .+-]{0,99}$")]  # It goes into the names of files.
     profile: str
     seed: Annotated[int, Interval(ge=0, lt=2**32)] = 0
     steps: NonNegativeInt = 15_000
@@ -118,7 +122,10 @@ def load_recipe(recipe: str | Path = layers.BASE, overrides: Iterable[str] = ())
         )
     profile = layers.read_group("profile", chosen["profile"])
     defaults = profile.pop("defaults", {})
-    task = layers.read_group("task", chosen["task"])
+    # A recipe that brings an environment may call its task what it likes.
+    names_env = isinstance(chosen.get("env"), dict) and "name" in chosen["env"]
+    own_task = names_env and chosen["task"] not in layers.shipped("task")
+    task = {} if own_task else layers.read_group("task", chosen["task"])
     merged = layers.stack([base, profile, task, *files, typed])
     return _check(merged, defaults, first=[key for layer in (typed, *files) for key in layer])
 

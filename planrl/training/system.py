@@ -17,7 +17,7 @@ from planrl.networks.lesson import batch_of_one
 from planrl.observations import Observation, is_privileged
 from planrl.recipe import Recipe
 from planrl.training.forking import usable_cores
-from planrl.training.seeds import seed_stage
+from planrl.training.seeds import Stream, episode_seeds, seed_stage
 
 MAX_CORES = 8
 LABEL_NODES = ("env", "frames", "held_out", "labeller")
@@ -104,7 +104,8 @@ class System:
         """Return a new environment without perception or navigation, or the one robot."""
         if self.robot is not None:
             return _Lent(self.robot)
-        return self.recipe.build("env", task=self.recipe.task)
+        seeds = episode_seeds(self.recipe.seed, Stream.DEMONSTRATIONS)
+        return self.recipe.build("env", task=self.recipe.task, demonstration_seeds=seeds)
 
     def annotators(self, parts: dict[str, Any] | None = None) -> list[Annotator]:
         """Return the frozen networks that run on every frame, in order."""

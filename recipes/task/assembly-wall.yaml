@@ -1,3 +1,0 @@
-# assembly, with a wall between the hand's start and the object.
-env: metaworld
-held_out: {name: staged, count: 500}  # On its own, the expert does not get past the wall.

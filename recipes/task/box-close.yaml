@@ -1,2 +1,0 @@
-# Put a lid on a box. Both positions are random.
-env: metaworld

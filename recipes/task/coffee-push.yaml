@@ -1,2 +1,0 @@
-# Push a mug under a coffee machine. Both positions are random.
-env: metaworld
