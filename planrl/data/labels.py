@@ -62,13 +62,17 @@ class Labeller(Protocol):
 
 def is_interaction(hand: np.ndarray, truth: Mapping[str, np.ndarray], radius: float) -> np.ndarray:
     """The distance rule, for one frame or many: whether the hand `[..., 3]` touches the object, or
-    is within `radius` metres of the segment from the waypoint to the object.
+    is within `radius` metres of a segment from the waypoint to the object, or to any position on
+    the demonstrations' path from there.
 
     The paper thresholds the distance to the object. With the segment, a hand that has arrived at
     the waypoint is also labelled as interacting.
     """
-    distance = distance_to_segment(hand, truth["waypoint"], truth["points"][..., 0, :])
-    return (distance <= radius) | truth["touching"]
+    ends = truth["points"][..., :1, :]
+    if "path" in truth:
+        ends = np.concatenate([ends, truth["path"]], axis=-2)
+    distances = distance_to_segment(hand[..., None, :], truth["waypoint"][..., None, :], ends)
+    return (distances.min(axis=-1) <= radius) | truth["touching"]
 
 
 def distance_to_segment(point: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from planrl.data.approach import Approach
 from planrl.navigation import PlanningSpace
 from planrl.observations import Observation, Truth
 
@@ -26,6 +27,9 @@ class Adapter(Protocol):
 class Simulator(Adapter, Protocol):
     """An adapter that also gives `info["truth"]` and a scripted expert, for making offline data."""
 
+    approach: Approach
+    """How the expert's demonstrations go about the task."""
+
     def expert_action(self) -> np.ndarray:
         """Return what the scripted expert would do now. It reads the truth."""
 
@@ -36,12 +40,16 @@ class Simulator(Adapter, Protocol):
         """Return the current observation."""
 
     @property
-    def object_origin(self) -> np.ndarray:
-        """Where the object's own frame rested when the episode began, `[3]` in metres."""
+    def object_origin(self) -> np.ndarray | None:
+        """Where the loose object's own frame rested when the episode began, `[3]` in metres, if
+        the scene has one."""
 
     def place_object(self, shift: np.ndarray, turn: np.ndarray) -> Truth:
         """Move the object from there by `shift` `[3]`, in metres, and turn it about that point by
         the rotation vector `turn` `[3]`, in radians. No time passes."""
+
+    def place_joints(self, joints: np.ndarray) -> Truth:
+        """Move the hinges and slides from their rest, as in `approach.joints`. No time passes."""
 
     def place_hand(self, position: np.ndarray, opening: float) -> Truth:
         """Put the hand at `position` `[3]`, with its gripper from 0 to 1 open. No time passes."""

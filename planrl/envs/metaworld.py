@@ -1,16 +1,15 @@
 """MetaWorld from a camera, with a 0/1 reward."""
 
-import warnings
 from typing import Annotated, Any
 
 import gymnasium as gym
 import numpy as np
 from annotated_types import Interval
-from metaworld.policies import ENV_POLICY_MAP
 
 from planrl.envs.hand_space import HandSpace
+from planrl.envs.metaworld_approach import demonstrated_approach
 from planrl.envs.metaworld_posing import Poser
-from planrl.envs.metaworld_scene import CAMERA, make_scene
+from planrl.envs.metaworld_scene import ACTION_REPEAT, CAMERA, make_scene
 from planrl.envs.metaworld_tasks import RIMS, TASKS
 from planrl.errors import unknown
 from planrl.navigation import PlanningSpace
@@ -18,7 +17,6 @@ from planrl.observations import Observation, Truth
 from planrl.rendering.gl import survives_forking
 from planrl.rendering.renderer import Renderer
 
-ACTION_REPEAT = 2
 VIDEO_SIZE = 384
 
 
@@ -34,19 +32,28 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
     - `reset(options={"random_gripper": True})` draws the hand's start as well as the layout.
 
     Args:
-        task: `assembly`, `box-close` or `coffee-push`, or one of them followed by `-wall`.
+        task: One of MetaWorld's 50, without `-v3`; or `assembly`, `box-close` or `coffee-push`
+            followed by `-wall`.
+        demonstration_seeds: The episodes that the scripted expert demonstrates in. Its first three
+            successes decide the waypoint.
         size: The image's height and width in pixels.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 20}  # noqa: RUF012
     render_mode = "rgb_array"
 
-    def __init__(self, task: str, *, size: Annotated[int, Interval(ge=32, le=512)] = 96) -> None:
+    def __init__(
+        self,
+        task: str,
+        demonstration_seeds: range = range(1 << 28),
+        *,
+        size: Annotated[int, Interval(ge=32, le=512)] = 96,
+    ) -> None:
         if task not in TASKS:
             raise unknown("task", task, TASKS)
         self.task_name, self._task = task, TASKS[task]
         self._scene = scene = make_scene(self._task)
-        self._expert = ENV_POLICY_MAP[self._task.name]()  # type: ignore[abstract]
+        self.approach = demonstrated_approach(self._task.name, demonstration_seeds)
         self._camera = Renderer(scene.model, CAMERA, size, thin=True)
         self._video_camera: Renderer | None = None
 
@@ -67,13 +74,8 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
-        # Always drawn, so that a seed gives the same layout in both settings.
-        offset = self.np_random.uniform(*self._task.start_offsets)
-        start = np.clip(self._task.home + offset, *self.planning_space.bounds)
-        self._scene.np_random = self.np_random
-        self._state = self._scene.start_episode(
-            start if (options or {}).get("random_gripper") else None
-        )
+        random_start = bool((options or {}).get("random_gripper"))
+        self._scene.start_episode(self.np_random, random_start=random_start)
         for camera in self._cameras:
             camera.forget_background()
         self._steps = 0
@@ -87,22 +89,17 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
     def advance(self, action: np.ndarray) -> tuple[float, bool, bool, dict[str, Any]]:
         if np.shape(action) != (4,) or not np.isfinite(action).all():
             raise ValueError(f"an action is four finite numbers, not {action!r}")
-        self._scene.touched_obstacle = False
-        for _ in range(ACTION_REPEAT):
-            self._state, _, _, _, info = self._scene.step(np.clip(action, -1, 1))
-            if success := bool(info["success"]):
-                break
+        success = self._scene.advance(action)
         self._steps += 1
         truncated = not success and self._steps >= self._task.max_steps
         return float(success), success, truncated, self._info(success)
 
     def observe(self) -> Observation:
         image = self._camera.render(self._scene.data)
-        return {"image": image, "proprio": self._state[:4].astype(np.float32)}
+        return {"image": image, "proprio": self._scene.state[:4].astype(np.float32)}
 
     def expert_action(self) -> np.ndarray:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # "Beyond [-1, 1]".
-            return np.clip(self._expert.get_action(self._state.copy()), -1, 1)
+        return self._scene.expert_action()
 
     @property
     def forkable(self) -> bool:
@@ -110,17 +107,23 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
         return survives_forking()
 
     @property
-    def object_origin(self) -> np.ndarray:
-        return self._poser.object_origin
+    def object_origin(self) -> np.ndarray | None:
+        origin = self._poser.object_origin
+        return origin if origin.size else None
+
+    def place_joints(self, joints: np.ndarray) -> Truth:
+        self._poser.place_joints(joints)
+        self._scene.read_state()
+        return self._truth()
 
     def place_object(self, shift: np.ndarray, turn: np.ndarray) -> Truth:
         self._poser.place_object(shift, turn)
-        self._state = self._scene.read_state()
+        self._scene.read_state()
         return self._truth()
 
     def place_hand(self, position: np.ndarray, opening: float) -> Truth:
         self._poser.place_hand(position, opening, sag=self.np_random.random() ** 2)
-        self._state = self._scene.read_state()
+        self._scene.read_state()
         return self._truth()
 
     def render(self) -> Any:
@@ -145,10 +148,11 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
         return {"success": success, "truth": self._truth(), "touched_obstacle": touched}
 
     def _truth(self) -> Truth:
-        points = np.stack([self._state[4:7], self._state[-3:]])
+        points = self._scene.points[[self.approach.target, 1]]
         return {
             "points": points,
             "pixels/image": self.project(points),
-            "waypoint": points[0] + self._task.waypoint_offset,
+            "waypoint": points[0] + self.approach.waypoint,
+            "path": points[0] + self.approach.path,
             "touching": self._scene.fingers_touch_object(),
         }

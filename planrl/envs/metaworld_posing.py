@@ -20,22 +20,36 @@ class Poser:
         self._pointing_down = data.xquat[self._hand].copy()
         self._arm = [model.joint(name).qposadr[0] for name in ARM]
         self._arm_dofs = [model.joint(name).dofadr[0] for name in ARM]
-        (free,) = model.jnt_qposadr[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
-        self._position, self._rotation = slice(free, free + 3), slice(free + 3, free + 7)
+        free = model.jnt_type == mujoco.mjtJoint.mjJNT_FREE
+        robot = model.body_rootid[model.jnt_bodyid] == model.body_rootid[self._hand]
+        self._joints = model.jnt_qposadr[~free & ~robot]
+        # No scene has more than one free body.
+        self._position = (model.jnt_qposadr[free, None] + np.arange(3)).ravel()
+        self._rotation = (model.jnt_qposadr[free, None] + np.arange(3, 7)).ravel()
 
     @property
     def object_origin(self) -> np.ndarray:
-        """Where the object's own frame rests, `[3]` in metres."""
-        return self._rest[self._position].copy()
+        """Where the free body's own frame rests, `[3]` in metres; `[0]` if there is none."""
+        return self._rest[self._position]
+
+    @property
+    def joints(self) -> np.ndarray:
+        """How far the scene's hinges and slides are from their rest, `[J]` in radians or metres."""
+        return self._data.qpos[self._joints] - self._rest[self._joints]
+
+    def place_joints(self, joints: np.ndarray) -> None:
+        self._data.qpos[self._joints] = self._rest[self._joints] + joints
+        mujoco.mj_kinematics(self._model, self._data)
 
     def place_object(self, shift: np.ndarray, turn: np.ndarray) -> None:
-        """Move the object from its rest by `shift` `[3]`, in metres, and turn it about its origin
+        """Move the free body from its rest by `shift` `[3]`, in metres, and turn it about its origin
         by the rotation vector `turn` `[3]`, in radians. Both are in the robot's base frame."""
         qpos = self._data.qpos
         qpos[self._position] = self._rest[self._position] + shift
         rotation = np.array([1.0, 0.0, 0.0, 0.0])
         mujoco.mju_quatIntegrate(rotation, turn, 1)
-        mujoco.mju_mulQuat(qpos[self._rotation], rotation, self._rest[self._rotation])
+        mujoco.mju_mulQuat(rotation, rotation, self._rest[self._rotation])
+        qpos[self._rotation] = rotation
         mujoco.mj_kinematics(self._model, self._data)
 
     def place_hand(self, position: np.ndarray, opening: float, sag: float = 0) -> None:

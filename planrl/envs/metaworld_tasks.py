@@ -1,6 +1,8 @@
 """The MetaWorld tasks and their scenery. Lengths are in metres, in the robot's base frame."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from metaworld.env_dict import ALL_V3_ENVIRONMENTS
 
 Vector = tuple[float, float, float]
 Corners = tuple[Vector, Vector]
@@ -8,8 +10,6 @@ Corners = tuple[Vector, Vector]
 
 FINGER_LENGTH = 0.045
 """From the hand's position, which MetaWorld reports, down to the fingertips."""
-HOVER = 0.02
-"""The paper's gap at the waypoint, measured from the fingertips to the object's top."""
 
 RIMS: tuple[Corners, ...] = (
     ((-0.7, 0.2, 0.0), (0.7, 0.22, 0.12)),
@@ -26,31 +26,23 @@ class Task:
 
     Attributes:
         name: MetaWorld's name for it.
-        top: From the object's reported position to the top of the part that is grasped.
-        home: Where the hand starts in training.
+        home: Where the hand starts in training, if not where MetaWorld starts it.
         start_offsets: The range around `home` of a random start.
         obstacles: Boxes added to the scene. The planner is told about them.
         max_steps: The time limit.
     """
 
     name: str
-    top: Vector
-    home: Vector
+    home: Vector | None = None
     start_offsets: Corners = ((-0.25, -0.12, -0.02), (0.25, 0.15, 0.15))
     obstacles: tuple[Corners, ...] = ()
     max_steps: int = 100
 
-    @property
-    def waypoint_offset(self) -> Vector:
-        """From the object's reported position to the hand at its waypoint."""
-        x, y, z = self.top
-        return x, y, z + HOVER + FINGER_LENGTH
 
-
-def _behind_wall(task: Task) -> Task:
+def _behind_wall(name: str) -> Task:
     """Start the hand behind a wall, on the side away from the camera so that it hides no object."""
-    return replace(
-        task,
+    return Task(
+        name,
         home=(-0.4, 0.58, 0.12),
         start_offsets=((-0.06, -0.12, -0.02), (0.02, 0.12, 0.08)),
         obstacles=(((-0.29, 0.35, 0.0), (-0.27, 0.85, 0.18)),),
@@ -58,9 +50,6 @@ def _behind_wall(task: Task) -> Task:
     )
 
 
-_PAPER = {
-    "assembly": Task("assembly-v3", top=(-0.02, 0.0, 0.016), home=(0.0, 0.6, 0.2)),
-    "box-close": Task("box-close-v3", top=(0.0, 0.0, 0.09), home=(0.0, 0.6, 0.2)),
-    "coffee-push": Task("coffee-push-v3", top=(0.01, 0.0, 0.068), home=(0.0, 0.4, 0.2)),
+TASKS = {name.removesuffix("-v3"): Task(name) for name in ALL_V3_ENVIRONMENTS} | {
+    f"{name}-wall": _behind_wall(f"{name}-v3") for name in ("assembly", "box-close", "coffee-push")
 }
-TASKS = _PAPER | {f"{name}-wall": _behind_wall(task) for name, task in _PAPER.items()}

@@ -71,6 +71,8 @@ class Labels:
                 episodes.append(episode)
                 total += steps
                 bar.update(len(episode.observations["proprio"]))
+            if node == "frames" and hasattr(env.unwrapped, "approach"):
+                total += env.unwrapped.approach.steps  # The labels' waypoints come from these.
         return episodes, total
 
 
