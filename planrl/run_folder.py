@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from planrl.errors import InputError, check_format
-from planrl.files import PARTIAL, write_atomically
+from planrl.files import PARTIAL, remove_leftovers, user_path, write_atomically
 
 FORMAT = 1
 _LOCK = ".lock"
@@ -28,7 +28,7 @@ class RunFolder:
     """The files of one run. `summary.json` is written last, and marks the run as finished."""
 
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
         self.recipe = self.path / "recipe.yaml"
         self.metrics = self.path / "metrics.csv"
         self.curves = self.path / "curves.png"
@@ -78,8 +78,7 @@ class RunFolder:
                 raise InputError(f"another process is training in {self.path}") from None
             except OSError as error:
                 raise InputError(f"cannot train in {self.path}: {error.strerror}") from None
-            for leftover in self.path.rglob(f"{PARTIAL}*"):
-                leftover.unlink()
+            remove_leftovers(self.path)
             yield
 
     def set_results_aside(self, steps: int) -> None:
@@ -103,8 +102,8 @@ class RunFolder:
 
     def read_summary(self) -> dict[str, Any]:
         try:
-            summary = json.loads(self.summary.read_bytes())
-        except (OSError, ValueError) as error:
+            summary = dict(json.loads(self.summary.read_bytes()))
+        except (OSError, ValueError, TypeError) as error:
             raise InputError(f"cannot read {self.summary}: {error}") from None
         check_format(self.summary, summary.get("format"), FORMAT)
         return summary

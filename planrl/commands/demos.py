@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from planrl.commands.subcommands import add_command
-from planrl.data.formats.files import check_free, creating
 from planrl.data.formats.fit.misfit import CHECKS
 from planrl.data.formats.writing import WRITERS, write_dataset
 from planrl.errors import InputError
+from planrl.files import check_free, creating, user_path
 
 if TYPE_CHECKING:
     from planrl.data.formats.dataset import Dataset
@@ -35,7 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         reader.add_argument("--split", metavar="NAME", help="only this mask of a robomimic file")
         reader.add_argument("--episodes", type=_count, metavar="N", help="only the first N")
     for writer in (generate, into, export):
-        writer.add_argument("--out", metavar="PATH", type=_path, required=True, help="a new path")
+        writer.add_argument(
+            "--out", metavar="PATH", type=user_path, required=True, help="a new path"
+        )
     words: dict[str, Any] = {"nargs": "*", "metavar": "[RECIPE] key=value"}
     generate.add_argument("words", **words, help="such as task=box-close seed=1")
     generate.add_argument(
@@ -45,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         fitter.add_argument(
             "words", **words, help="such as task=box-close: fit the episodes to that environment"
         )
-    inspect.add_argument("--sheet", metavar="FILE.png", type=_path, help="a new contact sheet")
+    inspect.add_argument("--sheet", metavar="FILE.png", type=user_path, help="a new contact sheet")
     inspect.add_argument("--json", action="store_true", help="print JSON")
     into.add_argument(
         "--rename",
@@ -68,10 +70,6 @@ def _count(text: str) -> int:
     if not text.isdecimal() or not 1 <= int(text) <= MAX_EPISODES:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to {MAX_EPISODES}")
     return int(text)
-
-
-def _path(text: str) -> Path:
-    return Path(text).expanduser()
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -138,7 +136,7 @@ def generate_demonstrations(recipe: "Recipe", out: str | Path, episodes: int | N
     count = recipe.demos if episodes is None else episodes
     if not isinstance(count, int) or count < 1:
         raise InputError(f"bad value {count!r} for demos: give a number of episodes from 1")
-    check_free(Path(out).expanduser())
+    check_free(user_path(out))
     with recipe.build("env", task=recipe.task) as env:
         if getattr(env.unwrapped, "real", False) or not hasattr(env.unwrapped, "expert_action"):
             raise InputError("only a simulator with a scripted expert can generate demonstrations")

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from planrl.errors import InputError
+from planrl.files import make_folder
 from planrl.hardware import connections
 from planrl.hardware.calibration import read_calibration
 from planrl.hardware.cell import CameraName, Cell, Leader, read_cell
@@ -27,12 +28,7 @@ def check(arguments: argparse.Namespace) -> int:
     cell = read_cell(arguments.cell)
     robot = connections.address(cell)
     connections.require_drivers(cell)
-    pictures = None if arguments.pictures is None else Path(arguments.pictures).expanduser()
-    try:
-        if pictures is not None:
-            pictures.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {pictures}: {error.strerror}") from None
+    pictures = None if arguments.pictures is None else make_folder(arguments.pictures)
     if not connections.operator_of(cell).arms(robot):
         raise InputError(f"the robot at {robot} was not armed")
 

@@ -17,6 +17,7 @@ from planrl.envs.ur3e.env import REACH
 from planrl.envs.ur3e.script import demonstrate
 from planrl.envs.ur3e.tasks import TASKS
 from planrl.errors import InputError, unknown
+from planrl.files import creating, user_path
 from planrl.hardware.cell import FORMAT, Cell, read_cell
 from planrl.hardware.cell_checks import is_loopback
 from planrl.hardware.emulators.server import Emulators
@@ -29,7 +30,7 @@ ADDRESS = "127.0.0.2"
 def emulate(arguments: argparse.Namespace) -> None:
     if arguments.task not in TASKS:
         raise unknown("task", arguments.task, TASKS)
-    path = Path(arguments.cell).expanduser()
+    path = user_path(arguments.cell)
     if not path.exists():
         _write_cell(path, arguments.address or ADDRESS)
     cell = read_cell(path)
@@ -56,10 +57,8 @@ workspace: {{low: {list(twin.workspace.low)}, high: {list(twin.workspace.high)}}
 home: {list(twin.home)}
 limits: {{silence: 2}}  # The emulators share this computer with the learner.
 """
-    try:
-        path.write_text(text, "utf-8")
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    with creating(path) as written:
+        written.write_text(text, "utf-8")
 
 
 def _script(cell: Cell, hand: Callable[[], np.ndarray], layout: Layout) -> Iterator[np.ndarray]:

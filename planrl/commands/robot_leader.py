@@ -1,15 +1,14 @@
 """`planrl robot calibrate` and `planrl robot record`, which both need the leader arm."""
 
 import argparse
-import os
 import time
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 
 from planrl.errors import InputError
 from planrl.extras import require
+from planrl.files import make_folder
 from planrl.hardware import calibration, connections
 from planrl.hardware.cell import Cell, Leader, read_cell
 from planrl.hardware.drivers.gello import Gello
@@ -46,7 +45,7 @@ def record(arguments: argparse.Namespace) -> None:
     from planrl.envs.ur3e.teleoperation import teleoperate
 
     with closing(UR3eEnv(arguments.task, cell=arguments.cell, size=arguments.size)) as env:
-        folder, kept = _writable_folder(arguments.out), 0
+        folder, kept = make_folder(arguments.out), 0
         while kept < arguments.episodes:
             episode = teleoperate(env)
             if episode is None or not episode.terminated:
@@ -62,14 +61,3 @@ def _cell_with_leader(path: str) -> tuple[Cell, Leader]:
         key = "robot: ADDRESS" if cell.robot is None else "leader: {port: PATH}"
         raise InputError(f"{path} names no {key.partition(':')[0]}: add `{key}` to it")
     return cell, cell.leader
-
-
-def _writable_folder(name: str) -> Path:
-    folder = Path(name).expanduser()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
-    if not os.access(folder, os.W_OK):
-        raise InputError(f"cannot write in {folder}")
-    return folder

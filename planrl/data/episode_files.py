@@ -1,4 +1,4 @@
-"""planrl's own files of episodes: HDF5 that robomimic reads too. See `docs/demonstrations.md`."""
+"""planrl's own files of episodes: HDF5 that robomimic reads too. See `docs/formats.md`."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -11,8 +11,9 @@ import numpy as np
 from planrl import errors
 from planrl.data.episode import Episode
 from planrl.data.formats import hdf5
-from planrl.data.formats.files import Taken, creating
+from planrl.data.formats.hdf5_writer import new_tree, write_array
 from planrl.errors import InputError
+from planrl.files import Taken
 
 FORMAT = 1
 SUFFIXES = (".hdf5", ".h5")
@@ -24,14 +25,14 @@ def write_episodes(path: Path, episodes: Iterable[Episode], about: Mapping[str, 
     Args:
         about: Stored as JSON. Its `"task"` is checked when the episodes are trained on.
     """
-    with creating(Path(path)) as partial, h5py.File(partial, "w") as file:
+    with new_tree(Path(path), episodes, about) as (file, groups):
         file.attrs["planrl_format"] = FORMAT
-        for group, episode in hdf5.write_tree(file, episodes, about):
+        for group, episode in groups:
             group.attrs["terminated"] = episode.terminated
             for key, column in episode.observations.items():
-                hdf5.write_array(group, f"final_obs/{key}", column[-1:])
+                write_array(group, f"final_obs/{key}", column[-1:])
             for key, column in episode.truth.items():
-                hdf5.write_array(group, f"truth/{key}", column)
+                write_array(group, f"truth/{key}", column)
 
 
 def append_episode(folder: Path, episode: Episode, about: Mapping[str, Any]) -> Path:

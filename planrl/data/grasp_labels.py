@@ -1,7 +1,6 @@
 """Labels without a simulator. Lengths are in metres, in the robot's base frame."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from planrl.data.episode import Episode, join
 from planrl.data.grasps import Event, correct, find_events, read_events
 from planrl.data.labels import Frames, distance_to_segment
 from planrl.errors import InputError
+from planrl.files import user_path
 
 ON_TABLE = 0.012
 """How far from the usual height of a grasp an object still counts as resting on the table."""
@@ -42,7 +42,7 @@ class GraspLabeller:
     ) -> None:
         self.points = 2 if places else 1
         self.hover, self.radius = hover, radius
-        self._corrections = read_events(Path(corrections).expanduser()) if corrections else []
+        self._corrections = read_events(user_path(corrections)) if corrections else []
 
     def events(self, episodes: Sequence[Episode]) -> list[Event]:
         if not all("holding" in episode.observations for episode in episodes):

@@ -1,7 +1,6 @@
 """Frames that a real robot can gather by itself."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from planrl.arguments import PositiveInt
 from planrl.data.episode import Episode, EpisodeRecorder
 from planrl.data.episode_files import read_episodes
 from planrl.errors import InputError
+from planrl.files import user_path
 
 OPEN, CLOSED = -1.0, 1.0
 VIEWS = np.array(
@@ -41,7 +41,7 @@ class Survey:
 
     def __init__(self, *, count: PositiveInt = 1000, files: tuple[str, ...] = ()) -> None:
         self.count = count
-        self.files = [Path(file).expanduser() for file in files]
+        self.files = [user_path(file) for file in files]
 
     def check(self, env: Any) -> None:
         """Refuse what would fail later."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from planrl import plain_yaml
 from planrl.errors import InputError
+from planrl.files import write_atomically
 from planrl.hardware.cell import Leader
 
 POSE = np.array([0, -1, 1, -1, -1, 0]) * np.pi / 2
@@ -67,10 +68,7 @@ def write_calibration(leader: Leader, calibration: Calibration) -> None:
         f"offsets: {calibration.offsets.round(6).tolist()}\n"
         f"trigger: [{calibration.released:.6f}, {calibration.squeezed:.6f}]\n"
     )
-    try:
-        Path(leader.calibration).write_text(text, "utf-8")
-    except OSError as error:
-        raise InputError(f"cannot write {leader.calibration}: {error.strerror}") from None
+    write_atomically(Path(leader.calibration), text.encode())
 
 
 def read_calibration(leader: Leader) -> Calibration:

@@ -14,6 +14,7 @@ from annotated_types import Interval
 
 from planrl import plain_yaml
 from planrl.errors import InputError, unknown
+from planrl.files import user_path
 from planrl.hardware.cell_checks import check_cell
 from planrl.hardware.kinematics import arm_angles, pointing_down
 
@@ -122,7 +123,7 @@ class Cell:
 
 def read_cell(path: str | Path) -> Cell:
     """Read and check a cell file."""
-    file = Path(path).expanduser()
+    file = user_path(path)
     settings = plain_yaml.read_mapping(file)
     try:
         _check_format(settings.pop("format", str(FORMAT)))
@@ -133,7 +134,7 @@ def read_cell(path: str | Path) -> Cell:
     if cell.leader is None:
         return cell
     port, calibration = (
-        str(file.parent.absolute() / Path(name).expanduser())
+        str(file.parent.absolute() / user_path(name))
         for name in (cell.leader.port, cell.leader.calibration or f"{file.stem}-gello.yaml")
     )
     return replace(cell, leader=replace(cell.leader, port=port, calibration=calibration))

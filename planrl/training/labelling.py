@@ -9,6 +9,7 @@ from planrl.data.label_sheet import draw_labels
 from planrl.data.survey import Survey
 from planrl.envs.ur3e.env import UR3eEnv
 from planrl.errors import InputError
+from planrl.files import make_folder
 from planrl.recipe import Recipe
 from planrl.run_folder import RunFolder
 from planrl.training.demonstrations import Demonstrations
@@ -49,10 +50,5 @@ def show_labels(recipe: Recipe, out: str | Path) -> list[Path]:
 
 
 def _new_folder(out: str | Path) -> Path:
-    folder = RunFolder(out)
-    folder.check_free()
-    try:
-        folder.path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write to {out}: {error.strerror}") from None
-    return folder.path
+    RunFolder(out).check_free()
+    return make_folder(out)

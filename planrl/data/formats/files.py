@@ -1,14 +1,13 @@
-"""Reading other people's files, and writing ours so that nothing is overwritten."""
+"""Reading other people's files."""
 
 import json
-import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from planrl.errors import InputError
+from planrl.files import check_free, creating  # noqa: F401 (`exporting` takes them from here.)
 
 MAX_TEXT_BYTES = 256 * 10**6
 """Of one file of metadata."""
@@ -52,42 +51,3 @@ def read_text(path: Path) -> str:
 def read_json(path: Path) -> dict[str, Any]:
     with reading(path):
         return dict(json.loads(read_text(path)))
-
-
-class Taken(InputError):
-    """Something is already where a new file was to go."""
-
-
-def check_free(path: Path) -> None:
-    if os.path.lexists(path):
-        raise Taken(f"{path} already exists, and planrl never overwrites anything")
-
-
-@contextmanager
-def creating(path: Path) -> Iterator[Path]:
-    """Yield where to write a file or a folder, which then appears at `path` whole or not at all."""
-    check_free(path)
-    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield partial
-        _publish(partial, path)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else error
-        raise InputError(f"cannot write {path}: {cause}") from error
-    finally:
-        if os.path.isdir(partial):
-            shutil.rmtree(partial)
-        elif os.path.exists(partial):
-            partial.unlink()
-
-
-def _publish(partial: Path, path: Path) -> None:
-    if partial.is_file():
-        with partial.open("rb") as written:
-            os.fsync(written.fileno())
-    try:
-        os.link(partial, path)  # Unlike a rename, this fails if another writer got there first.
-    except OSError:  # That, or a folder, or a file system without links.
-        check_free(path)
-        partial.rename(path)

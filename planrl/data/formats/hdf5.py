@@ -1,22 +1,17 @@
-"""The HDF5 tree that planrl, robomimic and IBRL share: `data/demo_N/{actions, obs/<key>, …}`."""
+"""Reading the HDF5 tree of planrl, robomimic and IBRL: `data/demo_N/{actions, obs/<key>, …}`."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import h5py
-import numpy as np
 
-from planrl.data.episode import Episode
 from planrl.data.formats.dataset import check_size
 from planrl.data.formats.files import check_file, reading
 from planrl.errors import InputError, unknown
-
-GYM = 2
-"""robomimic's number for the kind of environment."""
 
 
 @contextmanager
@@ -83,29 +78,3 @@ def under(arrays: Mapping[str, h5py.Dataset], group: str) -> dict[str, h5py.Data
         for key, array in arrays.items()
         if key.startswith(f"{group}/")
     }
-
-
-def write_tree(
-    file: h5py.File, episodes: Iterable[Episode], about: Mapping[str, Any]
-) -> Iterator[tuple[h5py.Group, Episode]]:
-    """Write what robomimic needs of each episode, and yield its group for more."""
-    data = file.create_group("data")
-    arguments = {"env_name": about.get("task", ""), "type": GYM, "env_kwargs": {}, **about}
-    data.attrs.update(env_args=json.dumps(arguments), total=0)
-    for index, episode in enumerate(episodes):
-        group = data.create_group(f"demo_{index}")
-        group.attrs["num_samples"] = len(episode)
-        data.attrs["total"] += len(episode)
-        group["actions"], group["rewards"] = episode.actions, episode.rewards
-        group["dones"] = (np.arange(len(episode)) == len(episode) - 1).astype(np.int64)
-        for key, column in episode.observations.items():
-            write_array(group, f"obs/{key}", column[:-1])
-        yield group, episode
-
-
-def write_array(group: h5py.Group, key: str, array: np.ndarray) -> None:
-    """Frames are compressed one by one, without loss and in a way that any HDF5 reader knows."""
-    if array.ndim < 4 or array.size == 0:
-        group[key] = array
-    else:
-        group.create_dataset(key, data=array, chunks=(1, *array.shape[1:]), compression="gzip")

@@ -13,7 +13,7 @@ from pyarrow import parquet
 
 from planrl.data.episode import Episode
 from planrl.data.formats.columns import is_camera
-from planrl.data.formats.files import creating
+from planrl.files import creating
 
 CHUNK = 1000
 DATA_PATH = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"

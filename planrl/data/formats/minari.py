@@ -15,9 +15,10 @@ from minari.dataset.minari_storage import MinariStorage
 from planrl.data.episode import Episode
 from planrl.data.formats.columns import assemble, is_camera
 from planrl.data.formats.dataset import Dataset, check_size
-from planrl.data.formats.files import check_file, creating, read_json
+from planrl.data.formats.files import check_file, read_json
 from planrl.errors import InputError
 from planrl.extras import require
+from planrl.files import creating
 
 
 def open_minari(folder: Path) -> Dataset:

@@ -9,6 +9,7 @@ from planrl.data.formats.files import reading
 from planrl.data.formats.robomimic import open_robomimic
 from planrl.errors import InputError
 from planrl.extras import require
+from planrl.files import user_path
 
 
 def open_dataset(path: str | Path, split: str | None = None) -> Dataset:
@@ -17,7 +18,7 @@ def open_dataset(path: str | Path, split: str | None = None) -> Dataset:
     Args:
         split: Read only the episodes that a robomimic file lists under `mask/<split>`.
     """
-    path = Path(path).expanduser()
+    path = user_path(path)
     with reading(path):
         dataset = _open(path, split)
     if split is not None and dataset.format not in ("robomimic", "IBRL"):

@@ -12,7 +12,8 @@ from planrl.data.episode import Episode
 from planrl.data.formats import hdf5
 from planrl.data.formats.columns import assemble
 from planrl.data.formats.dataset import Dataset
-from planrl.data.formats.files import creating, read_json
+from planrl.data.formats.files import read_json
+from planrl.data.formats.hdf5_writer import new_tree, write_array
 
 
 def open_robomimic(path: Path, split: str | None = None) -> Dataset:
@@ -49,10 +50,10 @@ def _episode(where: str, arrays: Mapping[str, h5py.Dataset], notes: set[str]) ->
 def write_robomimic(path: Path, episodes: Iterable[Episode], about: Mapping[str, Any]) -> None:
     """Write a file with `next_obs`, and with the successful episodes under `mask/successful`."""
     successful = []
-    with creating(path) as partial, h5py.File(partial, "w") as file:
-        for group, episode in hdf5.write_tree(file, episodes, about):
+    with new_tree(path, episodes, about) as (file, groups):
+        for group, episode in groups:
             for key, column in episode.observations.items():
-                hdf5.write_array(group, f"next_obs/{key}", column[1:])
+                write_array(group, f"next_obs/{key}", column[1:])
             if episode.terminated:
                 successful.append(group.name.rpartition("/")[2])
         file["mask/successful"] = np.array(successful, "S")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from planrl.errors import InputError, unknown
 from planrl.extras import require
+from planrl.files import user_path
 
 if TYPE_CHECKING:
     from planrl.data.episode import Episode
@@ -43,5 +44,5 @@ def write_dataset(
             count += 1
             yield episode
 
-    resolve_name(writer)(Path(path).expanduser(), counted(), about)
+    resolve_name(writer)(user_path(path), counted(), about)
     return count

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from planrl.errors import InputError
-from planrl.files import write_atomically, write_table
+from planrl.files import make_folder, write_atomically, write_table
 from planrl.training.reports import tables
 from planrl.training.reports.runs import INTERVAL, Run, read_runs
 
@@ -19,11 +18,7 @@ def report(folders: Iterable[str | Path], out: str | Path) -> str:
     Figure 10) to `out`, over those of an earlier report.
     """
     runs, unfinished = read_runs(folders)
-    out = Path(out).expanduser()
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write a report to {out}: {error.strerror}") from None
+    out = make_folder(out)
     for path in unfinished:
         print(f"left out, as it did not finish: {path}", file=sys.stderr)
 

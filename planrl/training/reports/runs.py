@@ -9,6 +9,7 @@ from typing import Any
 
 from planrl import layers, plain_yaml
 from planrl.errors import InputError
+from planrl.files import user_path
 from planrl.run_folder import RunFolder
 
 LEVEL, LEAST_EPISODES = 0.9, 20
@@ -59,7 +60,7 @@ class Run:
 
 def read_runs(folders: Iterable[str | Path]) -> tuple[list[Run], list[Path]]:
     """Return the finished runs in or below `folders`, and the folders of the unfinished ones."""
-    found = {run.path.resolve(): run for folder in folders for run in _find(Path(folder))}
+    found = {run.path.resolve(): run for folder in folders for run in _find(user_path(folder))}
     finished = [run for run in found.values() if run.summary.exists()]
     if not finished:
         raise InputError("no finished run was found: give a run's or a sweep's folder")
@@ -74,9 +75,9 @@ def read_runs(folders: Iterable[str | Path]) -> tuple[list[Run], list[Path]]:
 
 
 def _find(folder: Path) -> Iterator[RunFolder]:
-    if not folder.expanduser().is_dir():
+    if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
-    for path, children, _ in os.walk(folder.expanduser()):
+    for path, children, _ in os.walk(folder):
         children[:] = sorted(child for child in children if not child.startswith("."))
         if (run := RunFolder(path)).recipe.exists():
             children.clear()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from planrl.errors import InputError
-from planrl.files import write_atomically
+from planrl.files import make_folder, user_path, write_atomically
 from planrl.run_folder import RunFolder
 from planrl.signatures import check_arguments, parameters
 from planrl.training.progress import progress_bar
@@ -17,10 +17,12 @@ from planrl.training.sweeps.worker import Job
 
 @dataclass(frozen=True)
 class SweepResult:
-    """Attributes:
-    finished: Every finished run of the sweep, from now or from before.
-    skipped: How many of those were from before.
-    failed: The cause of each failure, by the run's name.
+    """How a sweep ended.
+
+    Attributes:
+        finished: Every finished run of the sweep, from now or from before.
+        skipped: How many of those were from before.
+        failed: The cause of each failure, by the run's name.
     """
 
     finished: list[RunFolder]
@@ -53,15 +55,12 @@ def sweep(
     settings = check_arguments(expected, grid.slurm, "slurm.")
     launcher = Slurm(jobs, **settings) if slurm else Local(jobs)
 
-    folder = Path(out).expanduser().absolute()
+    folder = user_path(out).absolute()
     everything = [Job(folder, name) for name in grid.runs]
     missing = [job for job in everything if not job.finished]
-    try:
-        for job in missing:
-            job.file("").parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(job.file(".yaml"), grid.runs[job.name].to_yaml().encode())
-    except OSError as error:
-        raise InputError(f"cannot start a sweep in {out}: {error.strerror}") from None
+    for job in missing:
+        make_folder(job.file("").parent)
+        write_atomically(job.file(".yaml"), grid.runs[job.name].to_yaml().encode())
 
     failed = {}
     if missing:
