@@ -1,10 +1,12 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
 
 import pytest
 
+from planrl import layers
 from planrl.cli import main
 
 
@@ -91,6 +93,21 @@ def test_light_things_load_no_framework_or_simulator(code):
 def test_list_names_the_components_and_their_arguments(planrl):
     assert "ait-star, straight-line" in planrl("list")[1]
     assert {"agent.soft=false", "agent.critics=2"} <= set(planrl("list", "ibrl")[1].splitlines())
+
+
+def test_list_wraps_its_lines_between_names(planrl):
+    out = planrl("list")[1]
+    assert max(map(len, out.splitlines())) <= 80
+    assert set(layers.shipped("task")) <= set(out.replace(",", " ").split())
+
+
+def test_a_reader_that_leaves_early_gets_no_traceback():
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as pipe:
+        command = [sys.executable, "-m", "planrl", "list"]
+        ended = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, check=False)
+    assert (ended.returncode, ended.stderr) == (141, b"")
 
 
 def test_show_prints_the_overrides(planrl):

@@ -1,1 +1,1 @@
-"""Commands with subcommands or many options. Each imports what it needs only when it runs."""
+"""The commands. Each imports what it needs only when it runs, so that help comes at once."""

@@ -3,11 +3,12 @@
 import argparse
 import json
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from planrl.commands.subcommands import add_command
+from planrl.commands.parsing import add_command, add_group, add_recipe, read_recipe, whole
 from planrl.data.formats.fit.misfit import CHECKS
 from planrl.data.formats.writing import WRITERS, write_dataset
 from planrl.errors import InputError
@@ -17,13 +18,10 @@ if TYPE_CHECKING:
     from planrl.data.formats.dataset import Dataset
     from planrl.recipe import Recipe
 
-HELP = "generate, inspect, import and export demonstrations"
-MAX_EPISODES = 1_000_000
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    command = partial(add_command, commands)
+def add_commands(commands: Any) -> None:
+    group = add_group(commands, "demos", "generate, inspect, import and export demonstrations")
+    command, count = partial(add_command, group), whole(1, 1_000_000)
     generate = command("generate", _generate, "record a simulator's scripted expert")
     inspect = command("inspect", _inspect, "summarise a dataset, and draw a contact sheet")
     into = command("import", _import, "convert a dataset to planrl's format")
@@ -33,20 +31,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             "source", metavar="PATH", help="planrl's, robomimic's, IBRL's, LeRobot's or Minari's"
         )
         reader.add_argument("--split", metavar="NAME", help="only this mask of a robomimic file")
-        reader.add_argument("--episodes", type=_count, metavar="N", help="only the first N")
+        reader.add_argument("--episodes", type=count, metavar="N", help="only the first N")
     for writer in (generate, into, export):
         writer.add_argument(
             "--out", metavar="PATH", type=user_path, required=True, help="a new path"
         )
-    words: dict[str, Any] = {"nargs": "*", "metavar": "[RECIPE] key=value"}
-    generate.add_argument("words", **words, help="such as task=box-close seed=1")
-    generate.add_argument(
-        "--episodes", type=_count, metavar="N", help="default: the recipe's demos"
-    )
+    add_recipe(generate, "such as task=box-close seed=1")
+    generate.add_argument("--episodes", type=count, metavar="N", help="default: the recipe's demos")
     for fitter in (inspect, into):
-        fitter.add_argument(
-            "words", **words, help="such as task=box-close: fit the episodes to that environment"
-        )
+        add_recipe(fitter, "such as task=box-close: fit the episodes to that environment")
     inspect.add_argument("--sheet", metavar="FILE.png", type=user_path, help="a new contact sheet")
     inspect.add_argument("--json", action="store_true", help="print JSON")
     into.add_argument(
@@ -66,23 +59,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     export.add_argument("--format", required=True, choices=WRITERS)
 
 
-def _count(text: str) -> int:
-    if not text.isdecimal() or not 1 <= int(text) <= MAX_EPISODES:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to {MAX_EPISODES}")
-    return int(text)
-
-
 def _pair(text: str) -> tuple[str, str]:
     old, _, new = text.partition("=")
     if not old or not new:
         raise argparse.ArgumentTypeError(f"{text!r} should have the form OLD=NEW")
     return old, new
-
-
-def _recipe(words: list[str]) -> "Recipe":
-    from planrl.recipe import recipe_from_words
-
-    return recipe_from_words(words)
 
 
 def _open(arguments: argparse.Namespace, **edits: Any) -> "Dataset":
@@ -97,11 +78,9 @@ def _fitted(dataset: "Dataset", words: list[str]) -> "Dataset":
     """Return the dataset as a run of the recipe in `words` would see it, if they name one."""
     if not words:
         return dataset
-    from dataclasses import replace
-
     from planrl.data.fitting import fit_episodes
 
-    recipe = _recipe(words)
+    recipe = read_recipe(words)
 
     def read(notes: set[str]) -> Any:
         with recipe.build("env", task=recipe.task) as env:
@@ -157,7 +136,7 @@ def generate_demonstrations(recipe: "Recipe", out: str | Path, episodes: int | N
 
 def _generate(arguments: argparse.Namespace) -> None:
     check_free(arguments.out)
-    count = generate_demonstrations(_recipe(arguments.words), arguments.out, arguments.episodes)
+    count = generate_demonstrations(read_recipe(arguments.words), arguments.out, arguments.episodes)
     print(f"{count} episode{'s' * (count != 1)} in {arguments.out}")
 
 

@@ -1,14 +1,15 @@
 """`planrl export`."""
 
 import argparse
+from typing import Any
 
+from planrl.commands.parsing import add_command
 from planrl.run_folder import RunFolder
 
-HELP = "write a trained run as ONNX, with a description of its inputs and outputs"
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.set_defaults(run=_export)
+def add_commands(commands: Any) -> None:
+    summary = "write a trained run as ONNX, with a description of its inputs and outputs"
+    parser = add_command(commands, "export", _export, summary)
     parser.add_argument("folder", metavar="DIR", help="the run's folder")
     parser.add_argument("--out", metavar="DIR", help="a new folder (default: export/ in the run's)")
     parser.add_argument(

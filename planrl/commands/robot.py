@@ -3,21 +3,20 @@
 import argparse
 import pkgutil
 import textwrap
+from collections.abc import Callable
+from typing import Any
 
-from planrl.commands import robot_labels
+from planrl.commands.parsing import add_command, add_group, add_recipe, whole
 from planrl.hardware.emulators.troubles import CLEAR, TROUBLES
 
-HELP = "check, calibrate, teleoperate, survey or emulate a UR3e cell"
 
+def add_commands(commands: Any) -> None:
+    summary = "check, calibrate, teleoperate, survey or emulate a UR3e cell"
+    group = add_group(commands, "robot", summary)
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-
-    def command(name: str, home: str, summary: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary)
+    def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
+        added = add_command(group, name, _lazily(module, name), summary)
         added.add_argument("cell", metavar="CELL", help="the cell file")
-        function = f"planrl.commands.{home}:{name}"
-        added.set_defaults(run=lambda arguments: pkgutil.resolve_name(function)(arguments))
         return added
 
     check = command("check", "robot_check", "try every device, without moving the arm")
@@ -29,13 +28,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     record.add_argument("--task", required=True, help="lift or pick-and-place")
     record.add_argument("--out", required=True, metavar="DIR", help="a folder to add them to")
     record.add_argument(
-        "--episodes", type=int, default=10, metavar="N", help="successes to add (default: 10)"
+        "--episodes",
+        type=whole(1, 100_000),
+        default=10,
+        metavar="N",
+        help="successes to add (default: 10)",
     )
     record.add_argument(
-        "--size", type=int, default=96, metavar="PIXELS", help="as env.size (default: 96)"
+        "--size",
+        type=whole(32, 480),
+        default=96,
+        metavar="PIXELS",
+        help="as env.size (default: 96)",
     )
 
-    robot_labels.add_commands(commands)
+    survey = command("survey", "robot_labels", "let the robot gather its own labelled frames")
+    survey.add_argument("--task", required=True, help="lift or pick-and-place")
+    survey.add_argument("--out", metavar="DIR", required=True, help="a new folder")
+    survey.add_argument(
+        "--steps", type=whole(1, 100_000), default=1000, metavar="N", help="default: 1000"
+    )
+
+    summary = "draw the labels that a run would learn from, and write them as a table to correct"
+    labels = add_command(group, "labels", _lazily("robot_labels", "labels"), summary)
+    add_recipe(labels, "as for train")
+    labels.add_argument("--out", metavar="DIR", required=True, help="a new folder")
 
     emulate = command("emulate", "robot_emulate", "serve stand-ins for a cell's devices")
     emulate.add_argument("--task", default="lift", help="whose objects to set out (default: lift)")
@@ -48,3 +65,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         f"CELL is written if it does not exist. While the emulators run, type one of\nthese to "
         f"make it happen, and {CLEAR} to end them all:\n\n{textwrap.indent(troubles, '  ')}"
     )
+
+
+def _lazily(module: str, name: str) -> Callable[[argparse.Namespace], int | None]:
+    """These modules load the drivers or the twin, which no other command should wait for."""
+    return lambda arguments: pkgutil.resolve_name(f"planrl.commands.{module}:{name}")(arguments)

@@ -34,10 +34,6 @@ def calibrate(arguments: argparse.Namespace) -> None:
 
 
 def record(arguments: argparse.Namespace) -> None:
-    if arguments.episodes < 1:
-        raise InputError(f"--episodes should be at least 1, not {arguments.episodes}")
-    if not 32 <= arguments.size <= 480:
-        raise InputError(f"--size should be from 32 to 480, not {arguments.size}")
     cell, _ = _cell_with_leader(arguments.cell)
     operator = connections.operator_of(cell)
     from planrl.data.episode_files import append_episode

@@ -103,7 +103,7 @@ def test_a_missing_extra_is_named(write, monkeypatch):
     [
         (MEASURED, "check", "names no robot"),
         (ROBOT, "calibrate", "names no leader"),
-        (ROBOT, "record --task lift --out d --episodes 0", "--episodes should be at least 1"),
+        (ROBOT, "record --task lift --out d --episodes 0", "--episodes: '0' is not a whole"),
         (ROBOT + "leader: {port: p}", "record --task lfit --out d", "did you mean 'lift'"),
         (ROBOT, "emulate", "lacks `emulated: true`"),
     ],

@@ -1,0 +1,87 @@
+"""`planrl train` and `planrl eval`."""
+
+import argparse
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from planrl import layers
+from planrl.commands.parsing import add_command, add_recipe, read_recipe, whole
+from planrl.errors import InputError
+from planrl.run_folder import RunFolder
+
+
+def add_commands(commands: Any) -> None:
+    train = add_command(commands, "train", _train, "train a recipe, and write a run folder")
+    add_recipe(
+        train,
+        f"a YAML file or one of {', '.join(layers.shipped())} (default: planrl), then overrides "
+        "such as task=box-close seed=1 agent.critics=5",
+    )
+    where = train.add_mutually_exclusive_group()
+    where.add_argument("--out", metavar="DIR", help="a new folder (default: under runs/)")
+    where.add_argument("--resume", metavar="DIR", help="finish this run, or extend it to steps=N")
+
+    evaluate = add_command(commands, "eval", _eval, "score a finished run again")
+    evaluate.add_argument("folder", metavar="DIR", help="the run's folder")
+    evaluate.add_argument(
+        "words", nargs="*", metavar="key=value", help="changes such as planner=straight-line"
+    )
+    evaluate.add_argument(
+        "--episodes",
+        type=whole(1, 100_000),
+        metavar="N",
+        help="in each setting (default: the run's)",
+    )
+    evaluate.add_argument(
+        "--seed",
+        type=whole(0, 2**32 - 1),
+        metavar="S",
+        help="for the layouts (default: the run's)",
+    )
+    evaluate.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _train(arguments: argparse.Namespace) -> None:
+    run = _start(arguments) if arguments.resume is None else _resume(arguments)
+    _print_success(run.read_summary()["success"])
+    print(f"{'run folder':<16} {run.path}")
+
+
+def _start(arguments: argparse.Namespace) -> RunFolder:
+    if arguments.out is not None:
+        RunFolder(arguments.out).check_free()
+    recipe = read_recipe(arguments.words)
+    from planrl.training.pipeline import train
+
+    return train(recipe, arguments.out)
+
+
+def _resume(arguments: argparse.Namespace) -> RunFolder:
+    steps = None
+    for word in arguments.words:
+        if not re.fullmatch(r"steps=\d{1,18}", word):
+            raise InputError(f"a resumed run keeps its recipe, and takes steps=N but not {word!r}")
+        steps = int(word.removeprefix("steps="))
+    RunFolder(arguments.resume).check_started()
+    from planrl.training.pipeline import resume
+
+    return resume(arguments.resume, steps)
+
+
+def _eval(arguments: argparse.Namespace) -> None:
+    RunFolder(arguments.folder).check_finished()
+    from planrl.training.saved_run import evaluate_run
+
+    result = evaluate_run(arguments.folder, arguments.episodes, arguments.seed, arguments.words)
+    if arguments.json:
+        print(json.dumps(result))
+    else:
+        _print_success(result["success"])
+
+
+def _print_success(success: Mapping[str, float | None]) -> None:
+    for name, share in success.items():
+        if share is not None:
+            print(f"{name:<16} {share:.2f}")
