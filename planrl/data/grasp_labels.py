@@ -6,8 +6,9 @@ import numpy as np
 
 from planrl.arguments import Positive
 from planrl.data.cameras import calibrate
+from planrl.data.corrections import correct, read_events
 from planrl.data.episode import Episode, join
-from planrl.data.grasps import Event, correct, find_events, read_events
+from planrl.data.grasps import Event, find_events
 from planrl.data.labels import Frames, distance_to_segment
 from planrl.errors import InputError
 from planrl.files import user_path

@@ -3,8 +3,8 @@
 from contextlib import closing
 from pathlib import Path
 
+from planrl.data.corrections import write_events
 from planrl.data.episode_files import append_episode
-from planrl.data.grasps import write_events
 from planrl.data.label_sheet import draw_labels
 from planrl.data.survey import Survey
 from planrl.envs.ur3e.env import UR3eEnv

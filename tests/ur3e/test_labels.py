@@ -6,12 +6,13 @@ import pytest
 import planrl
 from planrl import cli
 from planrl.data.cameras import calibrate
+from planrl.data.corrections import correct, read_events, write_events
 from planrl.data.cutting import interaction_only
 from planrl.data.demonstrations import record_demonstrations
 from planrl.data.episode import Episode
 from planrl.data.episode_files import write_episodes
 from planrl.data.grasp_labels import GraspLabeller
-from planrl.data.grasps import Event, correct, read_events, write_events
+from planrl.data.grasps import Event
 from planrl.data.survey import Survey
 from planrl.envs.ur3e.env import UR3eEnv
 from planrl.errors import InputError
@@ -108,7 +109,8 @@ def test_labels_can_be_looked_at_and_corrected(recorded, frames, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        (",", ";", "with commas"),
+        ("use", "used", "should start with the columns"),
+        ("0.1", "0,1", "line 2 has more cells"),
         ("0.1", "nan", "line 2"),
         ("0.1", "100", "line 2: .* metres"),
         ("grasp", "grab", "grasp or release"),
