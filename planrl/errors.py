@@ -15,6 +15,7 @@ class RunError(RuntimeError):
 def check_format(source: object, found: object, known: int) -> None:
     """Refuse a stored thing whose format's version is not the one that this release reads."""
     if str(found) != str(known):
+        found = " ".join(str(found).split())
         raise InputError(f"{source} has format {found}; this planrl reads format {known}")
 
 

@@ -4,7 +4,6 @@ Every scalar but null stays text until the type that it is meant to have is know
 guesses turn `no` into false and `010` into 8.
 """
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,10 @@ from planrl.errors import InputError
 MAX_BYTES = 256_000
 MAX_VALUES = 20_000
 MAX_DEPTH = 16
+_HINTS = {
+    "\N{NO-BREAK SPACE}": "; there are no-break spaces in it, which YAML takes for letters",
+    "\t": "; there are tabs in it, where YAML needs spaces",
+}
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
@@ -40,24 +43,40 @@ def parse(text: str | bytes, source: str) -> Any:
         root = yaml.compose(text, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        pasted = error.problem_mark and "\N{NO-BREAK SPACE}" in (error.problem_mark.buffer or "")
-        hint = "; there are no-break spaces in it, which YAML takes for letters" if pasted else ""
+        held = (error.problem_mark and error.problem_mark.buffer) or ""
+        hint = next((hint for space, hint in _HINTS.items() if space in held), "")
         raise InputError(f"{source}{line}: {error.problem}{hint}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{source} is not UTF-8 text: {str(error).splitlines()[0]}") from None
     except RecursionError:
         raise InputError(f"{source} is nested more than {MAX_DEPTH} deep") from None
-    return None if root is None else _plain(root, source, iter(range(MAX_VALUES)), depth=0)
+    except (ValueError, OverflowError):
+        raise InputError(f"{source} has an escape that stands for no character") from None
+    return None if root is None else _plain(root, source, _Allowance(source), depth=0)
 
 
-def _plain(node: yaml.Node, source: str, allowance: Iterator[int], depth: int) -> Any:
+class _Allowance:
+    """Counts a document as it would be with its aliases written out."""
+
+    def __init__(self, source: str) -> None:
+        self._source, self._values, self._characters = source, 0, 0
+
+    def spend(self, node: yaml.Node) -> None:
+        self._values += 1
+        self._characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
+        if self._values > MAX_VALUES:
+            raise InputError(f"{self._source} holds more than {MAX_VALUES:,} values")
+        if self._characters > MAX_BYTES:
+            raise InputError(f"{self._source} holds more than {MAX_BYTES:,} characters")
+
+
+def _plain(node: yaml.Node, source: str, allowance: _Allowance, depth: int) -> Any:
     where = f"{source}, line {node.start_mark.line + 1}"
-    if next(allowance, None) is None:  # Aliases count each time they are used.
-        raise InputError(f"{source} holds more than {MAX_VALUES:,} values")
+    allowance.spend(node)
     if depth > MAX_DEPTH:
         raise InputError(f"{source} is nested more than {MAX_DEPTH} deep")
     if node.tag.rpartition(":")[2] not in ("str", "seq", "map"):
-        raise InputError(f"{where}: tags such as {node.tag} are not supported")
+        raise InputError(f"{where}: tags such as {node.tag!r} are not supported")
 
     if isinstance(node, yaml.ScalarNode):
         if "${" in node.value:
@@ -74,6 +93,7 @@ def _plain(node: yaml.Node, source: str, allowance: Iterator[int], depth: int) -
         where = f"{source}, line {key.start_mark.line + 1}"
         if not isinstance(key, yaml.ScalarNode):
             raise InputError(f"{where}: a key should be a word")
+        allowance.spend(key)
         if key.value in mapping:
             raise InputError(f"{where}: {key.value!r} is given twice")
         mapping[key.value] = _plain(value, source, allowance, depth + 1)

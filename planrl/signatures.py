@@ -1,6 +1,7 @@
 """Checking a recipe's values against the constructor that will receive them."""
 
 import inspect
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -50,6 +51,12 @@ def check_arguments(
     }
 
 
+def bad_value(key: str, value: object, reason: str) -> InputError:
+    """Return the error for a value that pydantic refused for `reason`."""
+    reason = re.sub(r"^(Input|String|Tuple) should", "it should", reason)
+    return InputError(f"bad value {value!r} for {key}: {reason}")
+
+
 def _convert(key: str, value: Any, parameter: inspect.Parameter) -> Any:
     annotation = parameter.annotation
     if annotation is parameter.empty:
@@ -59,5 +66,4 @@ def _convert(key: str, value: Any, parameter: inspect.Parameter) -> Any:
     try:
         return pydantic.TypeAdapter(annotation, config=_CONFIG).validate_python(value)
     except pydantic.ValidationError as error:
-        reason = error.errors()[0]["msg"].replace("Input should", "it should")
-        raise InputError(f"bad value {value!r} for {key}: {reason}") from None
+        raise bad_value(key, value, error.errors()[0]["msg"]) from None

@@ -13,13 +13,14 @@ import pydantic
 from annotated_types import Interval
 
 from planrl import plain_yaml
-from planrl.errors import InputError, unknown
+from planrl.errors import InputError, check_format, unknown
 from planrl.files import user_path
+from planrl.hardware.body import Vector
 from planrl.hardware.cell_checks import check_cell
 from planrl.hardware.kinematics import arm_angles, pointing_down
+from planrl.signatures import bad_value
 
 FORMAT = 1
-Vector = tuple[float, float, float]
 CameraName = Literal["wrist", "environment"]
 _STRICT = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
 
@@ -125,8 +126,8 @@ def read_cell(path: str | Path) -> Cell:
     """Read and check a cell file."""
     file = user_path(path)
     settings = plain_yaml.read_mapping(file)
+    check_format(path, settings.pop("format", FORMAT), FORMAT)
     try:
-        _check_format(settings.pop("format", str(FORMAT)))
         cell = _convert(settings)
         check_cell(cell, given=settings)
     except InputError as error:
@@ -140,13 +141,6 @@ def read_cell(path: str | Path) -> Cell:
     return replace(cell, leader=replace(cell.leader, port=port, calibration=calibration))
 
 
-def _check_format(value: Any) -> None:
-    if not isinstance(value, str) or not value.isdecimal() or len(value) > 9 or int(value) < 1:
-        raise InputError(f"bad value {value!r} for format: it should be {FORMAT}")
-    if int(value) > FORMAT:
-        raise InputError(f"format {value} needs a newer planrl: this one reads format {FORMAT}")
-
-
 def _convert(settings: dict[str, Any]) -> Cell:
     try:
         return pydantic.TypeAdapter(Cell).validate_python(settings)
@@ -154,7 +148,7 @@ def _convert(settings: dict[str, Any]) -> Cell:
         # A misspelt key is also reported as a missing one, which would help less.
         first = min(error.errors(), key=lambda each: each["type"] == "missing")
     where = [str(part) for part in first["loc"]]
-    if where[-1] == "[key]":
+    if where[0] == "cameras" and where[-1] == "[key]":
         raise unknown("camera", where[1], get_args(CameraName))
     key = ".".join(where)
     if first["type"] == "unexpected_keyword_argument":
@@ -171,6 +165,4 @@ def _convert(settings: dict[str, Any]) -> Cell:
         "dict_type": "it should hold keys and values",
         "tuple_type": "it should be a list in square brackets",
     }
-    reason = reasons.get(first["type"], first["msg"])
-    reason = reason.replace("Input should", "it should").replace("Tuple should", "it should")
-    raise InputError(f"bad value {first['input']!r} for {key}: {reason}")
+    raise bad_value(key, first["input"], reasons.get(first["type"], first["msg"]))

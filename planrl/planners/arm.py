@@ -14,8 +14,9 @@ from planrl.planners.kinematics import FoldedJoint, Kinematics
 from planrl.planners.shapes import Shape, to_native
 from planrl.planners.sphere_cover import cover_mesh, cover_shape
 from planrl.planners.transforms import transform_points
-from planrl.planners.urdf import FilePath, Mesh, read_srdf, read_urdf
+from planrl.planners.urdf import Mesh, read_srdf, read_urdf
 from planrl.planners.validation import Flags, Floats, as_number, as_states, as_vector, check_names
+from planrl.planners.xml_files import FilePath
 
 MAX_SPHERES = 2000
 

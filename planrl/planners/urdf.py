@@ -3,9 +3,6 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -13,10 +10,8 @@ import numpy as np
 from planrl.planners.shapes import Box, Capsule, Cylinder, Shape, Sphere
 from planrl.planners.transforms import pose_from_xyz_rpy
 from planrl.planners.validation import Floats, as_floats
+from planrl.planners.xml_files import FilePath, read_xml
 
-FilePath = str | PathLike[str]
-
-MAX_FILE_BYTES = 16 * 2**20
 MAX_LINKS = 1000
 MAX_COLLISIONS = 2000
 JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
@@ -97,18 +92,17 @@ def read_srdf(path: FilePath, links: Collection[str]) -> list[tuple[str, str]]:
 
 
 def _parse(path: FilePath) -> Element:
-    with Path(path).open("rb") as file:
-        content = file.read(MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES:
-        raise ValueError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
-    try:
-        document = ElementTree.fromstring(content.lstrip())
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise ValueError(f"{path}: not valid XML: {error}") from None
+    document = read_xml(path)
     if document.tag != "robot":
         raise ValueError(f"{path}: the top element must be <robot>, got <{document.tag}>")
     # A macro that was never expanded would silently leave part of the robot out.
-    if any("xacro" in element.tag for element in document.iter()):
+    prefixes = {"xacro"} | {
+        key.removeprefix("xmlns:")
+        for element in document.iter()
+        for key, value in element.items()
+        if key.startswith("xmlns:") and "xacro" in value
+    }
+    if any(element.tag.partition(":")[0] in prefixes for element in document.iter()):
         raise ValueError(f"{path}: holds xacro macros; expand it with xacro first")
     return document
 
@@ -196,7 +190,7 @@ def _joint(name: str, element: Element) -> Joint:
         return Joint(name, kind, parent, child, origin, axis, (0.0, 0.0))
 
     if (direction := element.find("axis")) is not None:
-        axis = np.array(_numbers(direction, "xyz", 3, owner, "1 0 0"))
+        axis = as_floats(f"{owner}: <axis>", _numbers(direction, "xyz", 3, owner, "1 0 0"))
         if not np.linalg.norm(axis) > 0:
             raise ValueError(f"{owner}: <axis> is zero")
         axis /= np.linalg.norm(axis)

@@ -73,6 +73,16 @@ def test_lerobot_paths_follow_the_templates_but_stay_inside(sample, demos, refus
     assert "format v4.0" in refused(root)
 
 
+def test_lerobot_metadata_may_be_edited_by_hand_and_a_slip_is_named(sample, demos, refused):
+    info = (root := sample("lerobot-v2-video")) / "meta" / "info.json"
+    edit_json(info, total_episodes="3", chunks_size=1000.0)
+    assert [*map(len, imported(demos, root))] == [*LENGTHS]
+    edit_json(info, fps=0)
+    assert "info.json: bad value 0 for fps" in refused(root)
+    info.write_text('{\n"fps": 30,}')
+    assert "info.json, line 2: not valid JSON" in refused(root)
+
+
 def test_a_video_that_is_too_short_is_not_padded(sample, refused):
     root = sample("lerobot-v2-video")
     first, second, _ = sorted(root.glob("videos/*/*wrist/*"))

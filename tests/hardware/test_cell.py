@@ -21,8 +21,8 @@ workspace: {low: [-0.45, -0.14, 0.012], high: [-0.21, 0.14, 0.16]}
 """
 ROBOT = f"robot: {own_address()}{MEASURED}"
 MISTAKES = {
-    "format: 2\nnovelty: 1": "format 2 needs a newer planrl",
-    "format: one": "bad value 'one' for format",
+    "format: 2\nnovelty: 1": "has format 2; this planrl reads format 1",
+    "format: one": "has format one",
     "worksapce: {}": "unknown key 'worksapce': did you mean 'workspace'?",
     "limits: {sped: 1}": "did you mean 'limits.speed'?",
     "obstacles: [{low: [0, 0, 0], hihg: [1, 1, 1]}]": "did you mean 'obstacles.0.high'?",

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from planrl.planners import ArmChecker, SphereArm
-from planrl.planners.urdf import MAX_FILE_BYTES, MAX_LINKS, read_urdf
+from planrl.planners.urdf import MAX_LINKS, read_urdf
+from planrl.planners.xml_files import MAX_FILE_BYTES
 
 from .worlds import FOLDED, PLANAR_ARM, ball, gap, joint, link, robot
 
@@ -19,6 +20,8 @@ SAVED_AS = {
     "declared Latin-1": lambda text: text.replace("?>", ' encoding="latin1"?><!--é-->').encode(
         "latin1"
     ),
+    "a default namespace": lambda text: text.replace("<robot", '<robot xmlns="urn:a"').encode(),
+    "a bare doctype": lambda text: text.replace("<robot", "<!DOCTYPE robot><robot").encode(),
     "exponents and tabs": lambda text: text.replace('"0.4 0 0"', '" 4E-1\t+0  0. "').encode(),
 }
 
@@ -61,6 +64,7 @@ def test_geometry_is_placed_by_its_origin(write, geometry, reach):
         ('<origin xyz="0.4 0 0"/><axis', '<origin xyz="0.4 0"/><axis', "joint 'elbow'.*3 finite"),
         ('<origin xyz="0.4 0 0"/><axis', '<origin xyz="1e99 0 0"/><axis', "joint 'elbow'.*1e\\+99"),
         ('<axis xyz="0 0 1"/>', '<axis xyz="0 0 0"/>', "<axis> is zero"),
+        ('<axis xyz="0 0 1"/>', '<axis xyz="0 0 1e200"/>', "<axis> must be finite and within"),
         ('lower="-3.0"', 'lower="4"', "lower limit 4.0 exceeds"),
         ("<limit", "<nothing", "has no <limit>"),
         ("revolute", "floating", "type 'floating' is not one of"),

@@ -44,8 +44,7 @@ class Dataset:
     def __post_init__(self) -> None:
         if self.count <= 0:
             raise InputError(f"{self.path} holds no episodes")
-        if self.count > MAX_EPISODES:
-            raise InputError(f"{self.path} is over the limit of {MAX_EPISODES:,} episodes")
+        check_count(self.path, self.count)
 
     def __iter__(self) -> Iterator[Episode]:
         if self.derived:
@@ -61,6 +60,11 @@ class Dataset:
                 delay=3,
                 mininterval=0.2 if sys.stderr.isatty() else 15,
             )
+
+
+def check_count(where: object, episodes: int) -> None:
+    if episodes > MAX_EPISODES:
+        raise InputError(f"{where} has {episodes:,} episodes; the limit is {MAX_EPISODES:,}")
 
 
 def check_size(where: str, steps: int, size: int) -> None:

@@ -32,6 +32,8 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
+    except MemoryError as error:
+        raise InputError(f"{path} needs more memory than there is") from error
     except KeyError as error:
         raise InputError(f"{path} is incomplete: {error} is missing") from error
     except Exception as error:  # HDF5, Arrow, FFmpeg and Pillow share no narrower class.
@@ -50,4 +52,10 @@ def read_text(path: Path) -> str:
 
 def read_json(path: Path) -> dict[str, Any]:
     with reading(path):
-        return dict(json.loads(read_text(path)))
+        try:
+            return dict(json.loads(read_text(path)))
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{path}, line {error.lineno}: not valid JSON ({error.msg}): it is cut short, or "
+                "has a slip such as a comment or a comma too many"
+            ) from None

@@ -1,6 +1,8 @@
 """Reading the HDF5 tree of planrl, robomimic and IBRL: `data/demo_N/{actions, obs/<key>, …}`."""
 
+import itertools
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,9 +11,13 @@ from typing import Any
 
 import h5py
 
-from planrl.data.formats.dataset import check_size
+from planrl.data.formats.dataset import check_count, check_size
 from planrl.data.formats.files import check_file, reading
 from planrl.errors import InputError, unknown
+
+MAX_ENTRIES = 10_000
+"""Groups and arrays in one episode."""
+MAX_DEPTH = 8
 
 
 @contextmanager
@@ -32,8 +38,10 @@ def demo_names(file: h5py.File, split: str | None = None) -> list[str]:
     if split is not None:
         if split not in file.get("mask", ()):
             raise unknown("split", split, file.get("mask", ()))
-        check_size(f"mask/{split} of {file.filename}", 0, file["mask"][split].nbytes)
-        names = list(file["mask"][split].asstr()[()])
+        mask, where = file["mask"][split], f"mask/{split} of {file.filename}"
+        check_count(where, mask.size)
+        check_size(where, 0, mask.nbytes)
+        names = list(mask.asstr()[()])
     return sorted(names, key=natural_order)
 
 
@@ -48,28 +56,43 @@ def read_about(file: h5py.File) -> dict[str, Any]:
 
 def arrays_of(file: h5py.File, name: str) -> dict[str, h5py.Dataset]:
     """Return one episode's arrays of numbers, unread, by paths such as `obs/image`."""
-    where, found = f"{name} of {file.filename}", {}
+    where = f"{name} of {file.filename}"
+    arrays = checked_arrays(file["data"], name, where)
+    return {key: array for key, array in arrays.items() if array.dtype.kind in "biuf"}
+
+
+def checked_arrays(parent: h5py.Group, name: str, where: str) -> dict[str, h5py.Dataset]:
+    """Return all the arrays of the episode `parent[name]`, unread, if it is within the limits."""
+    found, visits = {}, itertools.count()
 
     def visit(group: h5py.Group, key: str, prefix: str, depth: int = 0) -> None:
+        if next(visits) > MAX_ENTRIES:  # Links can lead to one group in ever more ways.
+            raise InputError(f"{where} has more than {MAX_ENTRIES:,} groups and arrays")
         # A dataset from elsewhere should not be able to have other files here read into ours.
         linked = isinstance(group.get(key, getlink=True), h5py.ExternalLink)
         item = None if linked else group[key]
         if item is None or (isinstance(item, h5py.Dataset) and (item.external or item.is_virtual)):
             raise InputError(f"{where} keeps {key} in another file, which planrl does not follow")
-        if isinstance(item, h5py.Group):
-            if depth > 8:
-                raise InputError(f"{where} nests its groups more than 8 deep")
+        if not isinstance(item, h5py.Group):
+            found[prefix[1:]] = item
+        elif depth > MAX_DEPTH:
+            raise InputError(f"{where} nests its groups more than {MAX_DEPTH} deep")
+        else:
             for inner in item:
                 visit(item, inner, f"{prefix}/{inner}", depth + 1)
-        elif item.dtype.kind in "biuf":
-            found[prefix[1:]] = item
 
-    visit(file["data"], name, "")
+    visit(parent, name, "")
     if "actions" not in found:
         raise InputError(f"{where} has no actions")
-    size = sum(array.nbytes for key, array in found.items() if not key.startswith("next_obs/"))
+    size = sum(_bytes_read(key, array) for key, array in found.items())
     check_size(where, len(found["actions"]), size)
     return found
+
+
+def _bytes_read(key: str, array: h5py.Dataset) -> int:
+    """Of `next_obs`, only the last row is."""
+    shape = array.shape or ()
+    return math.prod(shape[1:] if key.startswith("next_obs/") else shape) * array.dtype.itemsize
 
 
 def under(arrays: Mapping[str, h5py.Dataset], group: str) -> dict[str, h5py.Dataset]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
+import h5py
 import minari
 import numpy as np
 from minari.data_collector import EpisodeBuffer
@@ -16,6 +17,7 @@ from planrl.data.episode import Episode
 from planrl.data.formats.columns import assemble, is_camera
 from planrl.data.formats.dataset import Dataset, check_size
 from planrl.data.formats.files import check_file, read_json
+from planrl.data.formats.hdf5 import checked_arrays
 from planrl.errors import InputError
 from planrl.extras import require
 from planrl.files import creating
@@ -44,6 +46,9 @@ def open_minari(folder: Path) -> Dataset:
     def read(notes: set[str]) -> Iterator[Episode]:
         for number in range(storage.total_episodes):
             where = f"episode {number} of {folder}"
+            if metadata["data_format"] == "hdf5":  # Its arrays may be larger than it says.
+                with h5py.File(folder / "main_data.hdf5") as file:
+                    checked_arrays(file, f"episode_{number}", where)
             (listed,) = storage.get_episode_metadata([number])
             steps = int(listed["total_steps"])
             check_size(where, steps, steps * _bytes(storage.observation_space))

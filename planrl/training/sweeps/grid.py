@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import json
 import math
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 
 from planrl import layers, plain_yaml
 from planrl.errors import InputError, check_format
+from planrl.files import user_path
 from planrl.recipe import Recipe, load_recipe
 from planrl.run_folder import folder_name
 
@@ -37,7 +39,7 @@ def load_grid(file: str | Path | None = None, words: Iterable[str] = ()) -> Grid
 
     The keys are `recipe` and any key of a recipe. A word replaces the file's values for its key.
     """
-    axes = {} if file is None else _read_axes(Path(file).expanduser())
+    axes = {} if file is None else _read_axes(user_path(file))
     for word in words:
         key, _, values = word.partition("=")
         if not key or not values.strip():
@@ -45,7 +47,7 @@ def load_grid(file: str | Path | None = None, words: Iterable[str] = ()) -> Grid
         axes[key] = plain_yaml.parse(f"[{values}]", repr(word))
         axes[key] = _recipes(axes[key], Path()) if key == "recipe" else axes[key]
     slurm = {
-        key.removeprefix("slurm."): ",".join(map(str, axes.pop(key)))
+        key.removeprefix("slurm."): _joined(axes.pop(key))
         for key in list(axes)
         if key.startswith("slurm.")
     }
@@ -69,6 +71,11 @@ def load_grid(file: str | Path | None = None, words: Iterable[str] = ()) -> Grid
     return Grid(runs, slurm)
 
 
+def _joined(values: list[Any]) -> str | None:
+    """Slurm takes alternatives, such as partitions, with commas between them."""
+    return None if values == [None] else ",".join(map(str, values))
+
+
 def _read_axes(path: Path) -> dict[str, list[Any]]:
     content = plain_yaml.read_mapping(path)
     check_format(path, content.pop("format", FORMAT), FORMAT)
@@ -85,8 +92,10 @@ def _read_axes(path: Path) -> dict[str, list[Any]]:
 
 def _recipes(names: list[Any], folder: Path) -> list[str | Path]:
     """Find recipe files relative to `folder`."""
-    files = [folder / Path(str(name)).expanduser() for name in names]
-    return [
-        file if name not in layers.shipped() and (file.suffix or file.is_file()) else str(name)
-        for name, file in zip(names, files, strict=True)
-    ]
+
+    def find(name: str) -> str | Path:
+        file = folder / user_path(name)
+        is_file = name not in layers.shipped() and (file.suffix or os.path.isfile(file))
+        return file if is_file else name
+
+    return [find(str(name)) for name in names]
