@@ -87,12 +87,19 @@ def test_one_report_command_covers_a_sweep(local, tmp_path, capsys):
 
 
 @pytest.mark.skipif(not shutil.which("slurmctld", path="/usr/sbin"), reason="needs Slurm")
-def test_slurm_gives_the_results_of_local_processes(local, tmp_path, monkeypatch):
+def test_slurm_gives_the_results_of_local_processes_even_if_it_preempts_a_run(
+    local, tmp_path, monkeypatch
+):
     pytest.importorskip("submitit")
     monkeypatch.setenv("PLANRL_CACHE", str(tmp_path / "cache"))
     cluster = Path(__file__).parents[1] / "scripts" / "local-slurm"
-    folder = tmp_path / "on slurm"
-    words = [*SMALL, "slurm.memory_gb=1", "--slurm", "--out", folder]
-    subprocess.run([cluster, *SWEEP, *words], check=True, timeout=600)
+    folder, script = tmp_path / "on slurm, déjà", Path(__file__).with_name("preemption.py")
+    words = [sys.executable, script, folder, *SMALL, "slurm.memory_gb=1"]
+    subprocess.run([cluster, *words], check=True, timeout=600)
     assert results(folder) == results(local)
     assert len(list(folder.glob(".sweep/slurm/*_log.out"))) == 2
+    starts = sorted(folder.glob(".sweep/*.starts"))
+    alone, preempted = (file.read_text().splitlines() for file in starts)
+    assert alone == preempted[:-1] == ["0 it never started"]
+    steps, _, cause = preempted[-1].partition(" ")
+    assert 0 < int(steps) < 150 and cause.startswith("stopped by SIGTERM")

@@ -1,14 +1,17 @@
 """Putting off Ctrl-C and SIGTERM until the run can be saved."""
 
+import contextlib
+import os
 import signal
-import sys
 import threading
 from types import FrameType
 from typing import Any, Self
 
 
 class DeferredInterrupts:
-    """Notes the first signal, for the loop to act on. A second one takes its usual course.
+    """Notes the first signal, for the loop to act on. A second Ctrl-C stops at once.
+
+    A second SIGTERM waits too: schedulers and wrappers repeat it, and have SIGKILL for haste.
 
     Attributes:
         pending: Whether a signal has come.
@@ -33,12 +36,18 @@ class DeferredInterrupts:
         """Let any pending signal do what it would have done."""
         if self.pending:
             self.pending = False
+            self._restore()
             signal.raise_signal(self._number)
 
     def _note(self, number: int, frame: FrameType | None) -> None:
+        if self.pending and number == signal.SIGINT:
+            self._number = number
+            self.deliver()
+            return
         self.pending, self._number = True, number
-        self._restore()
-        print("\nsaving at the end of this episode; interrupt again to stop now", file=sys.stderr)
+        # `print` would raise if the signal came while a progress bar was being written.
+        with contextlib.suppress(OSError):
+            os.write(2, b"\nsaving at the end of this episode; Ctrl-C stops now\n")
 
     def _restore(self) -> None:
         while self._usual:

@@ -79,7 +79,8 @@ class Slurm:
             partition=self.partition,
             account=self.account,
             qos=self.qos,
-            signal_delay_s=0,
+            signal_delay_s=0,  # submitit's own warning would end the run without saving it.
+            additional_parameters={"requeue": True},  # Some clusters would cancel a pre-empted job.
         )
         try:
             submitted = executor.submit_array(
@@ -104,8 +105,12 @@ class Slurm:
 
 def _left_the_queue(array: str) -> bool:
     # submitit would ask sacct, which says nothing on a cluster that keeps no accounts.
+    # Without --all, jobs in a hidden partition would seem to be over.
     queue = subprocess.run(
-        ["squeue", "--me", "--noheader", "--format=%F"], capture_output=True, text=True, check=False
+        ["squeue", "--me", "--all", "--noheader", "--format=%F"],
+        capture_output=True,
+        text=True,
+        check=False,
     )
     return queue.returncode == 0 and array not in queue.stdout.split()
 

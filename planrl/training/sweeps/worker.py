@@ -1,9 +1,12 @@
 """One run of a sweep, in a process of its own. `Job.command` starts it."""
 
 import os
+import signal
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from types import FrameType
+from typing import NoReturn
 
 from filelock import FileLock
 
@@ -57,8 +60,20 @@ def work(job: Job) -> None:
             train(load_recipe(job.file(".yaml")), job.run.path, cores=1)
 
 
-if __name__ == "__main__":
+def _stop(number: int, frame: FrameType | None) -> NoReturn:
+    # No `except Exception` on the way up may take this for a damaged file.
+    raise SystemExit("stopped by SIGTERM, as at Slurm's time limit: the same sweep resumes it")
+
+
+def _main(job: Job) -> str | None:
+    """Return the cause of a failure. By then any progress bar is closed, so it comes last."""
+    signal.signal(signal.SIGTERM, _stop)
     try:
-        work(Job(Path(sys.argv[1]), sys.argv[2]))
-    except (InputError, RunError) as error:
-        sys.exit(f"\n{error}")
+        work(job)
+    except (InputError, RunError, SystemExit) as error:
+        return f"\n{error}"
+    return None
+
+
+if __name__ == "__main__":
+    sys.exit(_main(Job(Path(sys.argv[1]), sys.argv[2])))
