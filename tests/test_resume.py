@@ -22,6 +22,7 @@ from planrl.data.replay import Replay
 from planrl.errors import InputError, RunError
 from planrl.run_folder import RunFolder
 from planrl.training import agent_stage, checkpoints
+from planrl.training.interrupts import DeferredInterrupts
 from planrl.training.pipeline import resume
 from planrl.training.tensor_files import load_tensors
 
@@ -90,6 +91,10 @@ def test_a_run_killed_at_twenty_moments_ends_as_one_left_alone(left_alone, tmp_p
     assert not list(run.path.rglob(".partial*"))
 
 
+def test_whoever_may_read_a_runs_summary_may_read_its_weights(left_alone):
+    assert left_alone.checkpoint.stat().st_mode == left_alone.summary.stat().st_mode
+
+
 def test_a_finished_run_is_left_as_it_is(left_alone):
     def stamps():
         return {path: path.stat().st_mtime_ns for path in left_alone.path.rglob("[!.]*.*")}
@@ -138,6 +143,20 @@ def test_a_signal_saves_first(number, unfinished, monkeypatch):
     finally:
         signal.signal(number, usual)
     assert 560 <= steps_saved(unfinished) < 560 + 14
+
+
+def test_a_repeated_sigterm_still_waits_and_a_ctrl_c_after_it_does_not():
+    received = []
+    usual = signal.signal(signal.SIGTERM, lambda *words: received.append(words))
+    try:
+        with DeferredInterrupts() as interrupts:
+            for _ in range(2):
+                signal.raise_signal(signal.SIGTERM)
+            assert (interrupts.pending, received) == (True, [])
+            with pytest.raises(KeyboardInterrupt):
+                signal.raise_signal(signal.SIGINT)
+    finally:
+        signal.signal(signal.SIGTERM, usual)
 
 
 def test_two_processes_cannot_share_a_folder(unfinished, monkeypatch):

@@ -8,14 +8,12 @@ from typing import Any
 import h5py
 import numpy as np
 
-from planrl import errors
 from planrl.data.episode import Episode
 from planrl.data.formats import hdf5
 from planrl.data.formats.hdf5_writer import new_tree, write_array
 from planrl.errors import InputError
 from planrl.files import Taken
 
-FORMAT = 1
 SUFFIXES = (".hdf5", ".h5")
 
 
@@ -26,7 +24,7 @@ def write_episodes(path: Path, episodes: Iterable[Episode], about: Mapping[str, 
         about: Stored as JSON. Its `"task"` is checked when the episodes are trained on.
     """
     with new_tree(Path(path), episodes, about) as (file, groups):
-        file.attrs["planrl_format"] = FORMAT
+        file.attrs[hdf5.FORMAT_KEY] = hdf5.FORMAT
         for group, episode in groups:
             group.attrs["terminated"] = episode.terminated
             for key, column in episode.observations.items():
@@ -52,7 +50,7 @@ def read_episodes(path: Path) -> Iterator[Episode]:
     """
     for name in episode_files(Path(path)):
         with hdf5.open_tree(name) as file:
-            check_format(file)
+            check_ours(file)
             for demo in hdf5.demo_names(file):
                 yield _read(file, demo)
 
@@ -65,10 +63,9 @@ def episode_files(path: Path) -> list[Path]:
     return sorted((file for file in files if file.name[0] != "."), key=hdf5.natural_order)
 
 
-def check_format(file: h5py.File) -> None:
-    if (found := file.attrs.get("planrl_format")) is None:
+def check_ours(file: h5py.File) -> None:
+    if hdf5.FORMAT_KEY not in file.attrs:
         raise InputError(f"planrl did not write {file.filename}: use `planrl demos import` on it")
-    errors.check_format(file.filename, found, FORMAT)
 
 
 def _read(file: h5py.File, name: str) -> Episode:

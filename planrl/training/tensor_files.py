@@ -1,6 +1,8 @@
 """Named tensors with a JSON note, in a safetensors file: checkpoints and cache entries."""
 
 import json
+import shutil
+import tempfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,7 +14,7 @@ import torch
 from torch import Tensor
 
 from planrl.errors import InputError, check_format
-from planrl.files import replacing
+from planrl.files import PARTIAL, replacing
 
 FORMAT = 1
 
@@ -32,10 +34,17 @@ def save_tensors(path: Path, tensors: Mapping[str, Tensor], note: Any = None) ->
     header = {"format": FORMAT, "note": note, "crc32": _checksum(plain, note)}
     with replacing(path) as partial:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            safetensors.torch.save_file(plain, partial, {"planrl": json.dumps(header)})
-        except safetensors.SafetensorError as error:  # Its way of reporting a full disk.
-            raise OSError(str(error)) from error
+        # safetensors writes under a name of its own, which no one would sweep up after a kill,
+        # and leaves a file that only its owner can read.
+        with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as scratch:
+            written = Path(scratch, "tensors")
+            try:
+                safetensors.torch.save_file(plain, written, {"planrl": json.dumps(header)})
+            except safetensors.SafetensorError as error:  # Its way of reporting a full disk.
+                raise OSError(str(error)) from error
+            partial.touch()
+            shutil.copymode(partial, written)
+            written.replace(partial)
 
 
 def load_tensors(path: Path) -> tuple[dict[str, Tensor], Any]:
@@ -43,13 +52,15 @@ def load_tensors(path: Path) -> tuple[dict[str, Tensor], Any]:
     try:
         with safetensors.safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})["planrl"])
+            check_format(path, header["format"], FORMAT)
             tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-        version, note = header["format"], header["note"]
+        note = header["note"]
+    except InputError:
+        raise
     except FileNotFoundError:
         raise InputError(f"{path} does not exist") from None
     except (safetensors.SafetensorError, OSError, KeyError, ValueError) as error:
         raise DamagedFile(f"{path} is damaged, or was not written by planrl ({error})") from None
-    check_format(path, version, FORMAT)
     if "crc32" in header and header["crc32"] != _checksum(tensors, note):
         raise DamagedFile(f"{path} is damaged (its checksum is wrong)")
     return tensors, note

@@ -13,8 +13,10 @@ import h5py
 
 from planrl.data.formats.dataset import check_count, check_size
 from planrl.data.formats.files import check_file, reading
-from planrl.errors import InputError, unknown
+from planrl.errors import InputError, check_format, unknown
 
+FORMAT_KEY, FORMAT = "planrl_format", 1
+"""The attribute that marks a file as planrl's own, and the version in it."""
 MAX_ENTRIES = 10_000
 """Groups and arrays in one episode."""
 MAX_DEPTH = 8
@@ -27,6 +29,7 @@ def open_tree(path: Path) -> Iterator[h5py.File]:
         if not h5py.is_hdf5(path):
             raise InputError(f"{path} is not an HDF5 file, nor a folder of LeRobot's or Minari's")
         with h5py.File(path) as file:
+            check_format(path, file.attrs.get(FORMAT_KEY, FORMAT), FORMAT)
             if not isinstance(file.get("data", getlink=True), h5py.HardLink):
                 raise InputError(f"{path} holds no episodes: it has no group `data`")
             yield file

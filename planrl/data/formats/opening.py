@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from planrl.data.episode_files import check_format, episode_files, read_episodes
+from planrl.data.episode_files import check_ours, episode_files, read_episodes
 from planrl.data.formats import hdf5
 from planrl.data.formats.dataset import Dataset
 from planrl.data.formats.files import reading
@@ -43,7 +43,7 @@ def _open(path: Path, split: str | None) -> Dataset:
             f"{path} holds no episodes: no HDF5 file, and no LeRobot or Minari dataset"
         )
     with hdf5.open_tree(files[0]) as file:
-        ours = "planrl_format" in file.attrs
+        ours = hdf5.FORMAT_KEY in file.attrs
     return _open_ours(path, files) if ours or len(files) > 1 else open_robomimic(files[0], split)
 
 
@@ -55,7 +55,7 @@ def _open_ours(path: Path, files: list[Path]) -> Dataset:
     count, abouts = 0, []
     for name in files:
         with hdf5.open_tree(name) as file:
-            check_format(file)
+            check_ours(file)
             count += len(file["data"])
             abouts.append(hdf5.read_about(file))
     if len(tasks := {str(about["task"]) for about in abouts if "task" in about}) > 1:
