@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from scipy.stats import qmc
 
+from planrl.actions import CLOSED, OPEN
 from planrl.arguments import PositiveInt
 from planrl.data.episode import Episode, EpisodeRecorder
 from planrl.data.episode_files import read_episodes
 from planrl.errors import InputError
 from planrl.files import user_path
 
-OPEN, CLOSED = -1.0, 1.0
 VIEWS = np.array(
     [
         (0, 0, 0),

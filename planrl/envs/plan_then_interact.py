@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
+from planrl.actions import OPEN
 from planrl.navigation import Navigator, PlanningSpace
 from planrl.observations import Observation
-
-OPEN = -1.0
 
 
 class _Step(NamedTuple):

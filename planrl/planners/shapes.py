@@ -52,31 +52,27 @@ class Sphere:
 
 
 @dataclass(init=False, eq=False)
-class Capsule:
+class _Rod:
+    a: Floats
+    b: Floats
+    radius: float
+
+    def __init__(self, a: ArrayLike, b: ArrayLike, radius: float) -> None:
+        name = type(self).__name__
+        self.a = as_vector(f"{name} a", a).copy()
+        self.b = as_vector(f"{name} b", b, self.a.size).copy()
+        self.radius = as_number(f"{name} radius", radius)
+
+
+class Capsule(_Rod):
     """The points within `radius` of the segment from `a` to `b` `[D]`."""
 
-    a: Floats
-    b: Floats
-    radius: float
 
-    def __init__(self, a: ArrayLike, b: ArrayLike, radius: float) -> None:
-        self.a = as_vector("Capsule a", a).copy()
-        self.b = as_vector("Capsule b", b, self.a.size).copy()
-        self.radius = as_number("Capsule radius", radius)
-
-
-@dataclass(init=False, eq=False)
-class Cylinder:
+class Cylinder(_Rod):
     """The cylinder whose flat ends are centred on `a` and `b` `[D]`."""
 
-    a: Floats
-    b: Floats
-    radius: float
-
     def __init__(self, a: ArrayLike, b: ArrayLike, radius: float) -> None:
-        self.a = as_vector("Cylinder a", a).copy()
-        self.b = as_vector("Cylinder b", b, self.a.size).copy()
-        self.radius = as_number("Cylinder radius", radius)
+        super().__init__(a, b, radius)
         if np.array_equal(self.a, self.b):
             raise ValueError(f"Cylinder needs two different ends, got {self.a.tolist()} twice")
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-OPEN, CLOSED = -1.0, 1.0
+from planrl.actions import CLOSED, OPEN
+
 AIM = 0.003
 """The standard deviation of where the person believes a thing to be, in metres."""
 TREMOR = 0.15

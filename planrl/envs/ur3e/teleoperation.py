@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from planrl.actions import OPEN
 from planrl.data.episode import Episode, EpisodeRecorder
 from planrl.envs.ur3e.env import UR3eEnv
 from planrl.errors import InputError
@@ -14,7 +15,7 @@ def teleoperate(env: UR3eEnv) -> Episode | None:
     observation, _ = env.reset()
     if not env.take_over.engage(closure=0.0):
         return None
-    recorder, gripper = EpisodeRecorder(observation), -1.0
+    recorder, gripper = EpisodeRecorder(observation), OPEN
     while True:
         # The leader's action replaces this one, which holds still.
         observation, reward, terminated, truncated, info = env.step(np.array([0, 0, 0, gripper]))
