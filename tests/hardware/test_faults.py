@@ -21,6 +21,7 @@ pytestmark = needs_the_extra
 STILL = np.array([0, 0, 0, -1.0])
 CAUSES = {
     "protective-stop": "protective stop",
+    "safeguard-stop": "safeguard stop: close the guard",
     "emergency-stop": "emergency stop",
     "stopped-script": "script was stopped",
     "dropped-link": "link to the robot (has )?dropped",

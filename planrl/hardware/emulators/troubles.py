@@ -3,6 +3,7 @@
 CLEAR = "clear"
 TROUBLES = {
     "protective-stop": "the controller halts the arm, and leaves the script playing",
+    "safeguard-stop": "a guard is opened, and the controller halts the arm",
     "emergency-stop": "the button is pressed, which also cuts the gripper's power",
     "stopped-script": "somebody stops the program on the pendant",
     "dropped-link": "the robot closes its connections, and takes no new ones",
