@@ -15,7 +15,6 @@ from planrl.data.episode import Episode
 from planrl.data.replay import Replay
 from planrl.data.transitions import Transitions
 from planrl.networks.encoders import StoredFeatures
-from planrl.networks.mlp import mlp
 from planrl.networks.small_encoder import SmallEncoder
 from planrl.training.supervised import teach
 
@@ -122,8 +121,14 @@ def test_a_round_has_g_critic_updates_and_one_actor_update():
     assert (agent.actor.body.weights - before).abs().max().item() == pytest.approx(3e-4, rel=0.01)
 
 
+def normed_mlp(inputs, outputs):
+    hidden = (nn.Linear(size, 128) for size in (inputs, 128))
+    layers = (part for linear in hidden for part in (linear, nn.LayerNorm(128), nn.ReLU()))
+    return nn.Sequential(*layers, nn.Linear(128, outputs))
+
+
 def as_plain_parameters(network, weights):
-    """Return `[E, ...]` tensors in the order and layout of `mlp(..., layer_norm=True)`."""
+    """Return `[E, ...]` tensors in the order and layout of `normed_mlp`."""
     pieces = network.body.unpack(weights)
     return [piece.mT if index % 4 == 0 else piece[:, 0] for index, piece in enumerate(pieces)]
 
@@ -138,10 +143,10 @@ def test_td3_agrees_with_torchrl_in_value_and_gradient():
     agent = TD3(StoredFeatures("x", 14), 4, noise=0, clamp_targets=False)
     for weights in agent.parameters():  # So that targets and online networks differ.
         weights.data += 0.05 * torch.randn_like(weights)
-    actor = nn.Sequential(*mlp(14, 128, 128, 4, layer_norm=True), nn.Tanh())
+    actor = nn.Sequential(*normed_mlp(14, 4), nn.Tanh())
     peer = TD3Loss(
         TensorDictModule(actor, ["x"], ["action"]),
-        ValueOperator(Critic(*mlp(18, 128, 128, 1, layer_norm=True)), in_keys=["x", "action"]),
+        ValueOperator(Critic(*normed_mlp(18, 1)), in_keys=["x", "action"]),
         bounds=(-1, 1),
         policy_noise=0,
         loss_function="l2",

@@ -14,15 +14,19 @@ from torchrl.data import LazyTensorStorage, ReplayBuffer
 from torchrl.modules import ValueOperator
 from torchrl.objectives import SoftUpdate, TD3Loss
 
-from planrl.networks.mlp import mlp
-
 FEATURES, ACTIONS, HIDDEN, BATCH, ROWS = 14, 4, 128, 128, 5000
+
+
+def _normed_mlp(inputs, outputs):
+    hidden = (nn.Linear(size, HIDDEN) for size in (inputs, HIDDEN))
+    layers = (part for linear in hidden for part in (linear, nn.LayerNorm(HIDDEN), nn.ReLU()))
+    return nn.Sequential(*layers, nn.Linear(HIDDEN, outputs))
 
 
 class _Critic(nn.Module):
     def __init__(self):
         super().__init__()
-        self.body = mlp(FEATURES + ACTIONS, HIDDEN, HIDDEN, 1, layer_norm=True)
+        self.body = _normed_mlp(FEATURES + ACTIONS, 1)
 
     def forward(self, features, actions):
         return self.body(torch.cat([features, actions], dim=-1))
@@ -39,7 +43,7 @@ def _torchrl_replay():
 
 def torchrl_td3():
     """The same networks as ours, with fused Adam."""
-    actor = nn.Sequential(mlp(FEATURES, HIDDEN, HIDDEN, ACTIONS, layer_norm=True), nn.Tanh())
+    actor = nn.Sequential(_normed_mlp(FEATURES, ACTIONS), nn.Tanh())
     loss = TD3Loss(
         TensorDictModule(actor, ["features"], ["action"]),
         ValueOperator(_Critic(), in_keys=["features", "action"]),

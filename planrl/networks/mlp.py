@@ -7,12 +7,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 
-def mlp(*sizes: int, layer_norm: bool = False) -> nn.Sequential:
+def mlp(*sizes: int) -> nn.Sequential:
     """Return linear layers of the given sizes, inputs first, with ReLU between them."""
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise(sizes[:-1]):
-        norm = [nn.LayerNorm(outputs)] if layer_norm else []
-        layers += [nn.Linear(inputs, outputs), *norm, nn.ReLU()]
+        layers += [nn.Linear(inputs, outputs), nn.ReLU()]
     return nn.Sequential(*layers, nn.Linear(sizes[-2], sizes[-1]))
 
 
