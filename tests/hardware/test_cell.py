@@ -21,8 +21,8 @@ workspace: {low: [-0.45, -0.14, 0.012], high: [-0.21, 0.14, 0.16]}
 """
 ROBOT = f"robot: {own_address()}{MEASURED}"
 MISTAKES = {
-    "format: 2\nnovelty: 1": "format 2 needs a newer planrl",
-    "format: one": "bad value 'one' for format",
+    "format: 2\nnovelty: 1": "has format 2; this planrl reads format 1",
+    "format: one": "has format one",
     "worksapce: {}": "unknown key 'worksapce': did you mean 'workspace'?",
     "limits: {sped: 1}": "did you mean 'limits.speed'?",
     "obstacles: [{low: [0, 0, 0], hihg: [1, 1, 1]}]": "did you mean 'obstacles.0.high'?",
@@ -103,7 +103,7 @@ def test_a_missing_extra_is_named(write, monkeypatch):
     [
         (MEASURED, "check", "names no robot"),
         (ROBOT, "calibrate", "names no leader"),
-        (ROBOT, "record --task lift --out d --episodes 0", "--episodes should be at least 1"),
+        (ROBOT, "record --task lift --out d --episodes 0", "--episodes: '0' is not a whole"),
         (ROBOT + "leader: {port: p}", "record --task lfit --out d", "did you mean 'lift'"),
         (ROBOT, "emulate", "lacks `emulated: true`"),
     ],

@@ -1,22 +1,25 @@
-"""The HDF5 tree that planrl, robomimic and IBRL share: `data/demo_N/{actions, obs/<key>, …}`."""
+"""Reading the HDF5 tree of planrl, robomimic and IBRL: `data/demo_N/{actions, obs/<key>, …}`."""
 
+import itertools
 import json
+import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import h5py
-import numpy as np
 
-from planrl.data.episode import Episode
-from planrl.data.formats.dataset import check_size
+from planrl.data.formats.dataset import check_count, check_size
 from planrl.data.formats.files import check_file, reading
-from planrl.errors import InputError, unknown
+from planrl.errors import InputError, check_format, unknown
 
-GYM = 2
-"""robomimic's number for the kind of environment."""
+FORMAT_KEY, FORMAT = "planrl_format", 1
+"""The attribute that marks a file as planrl's own, and the version in it."""
+MAX_ENTRIES = 10_000
+"""Groups and arrays in one episode."""
+MAX_DEPTH = 8
 
 
 @contextmanager
@@ -26,6 +29,7 @@ def open_tree(path: Path) -> Iterator[h5py.File]:
         if not h5py.is_hdf5(path):
             raise InputError(f"{path} is not an HDF5 file, nor a folder of LeRobot's or Minari's")
         with h5py.File(path) as file:
+            check_format(path, file.attrs.get(FORMAT_KEY, FORMAT), FORMAT)
             if not isinstance(file.get("data", getlink=True), h5py.HardLink):
                 raise InputError(f"{path} holds no episodes: it has no group `data`")
             yield file
@@ -37,8 +41,10 @@ def demo_names(file: h5py.File, split: str | None = None) -> list[str]:
     if split is not None:
         if split not in file.get("mask", ()):
             raise unknown("split", split, file.get("mask", ()))
-        check_size(f"mask/{split} of {file.filename}", 0, file["mask"][split].nbytes)
-        names = list(file["mask"][split].asstr()[()])
+        mask, where = file["mask"][split], f"mask/{split} of {file.filename}"
+        check_count(where, mask.size)
+        check_size(where, 0, mask.nbytes)
+        names = list(mask.asstr()[()])
     return sorted(names, key=natural_order)
 
 
@@ -53,28 +59,43 @@ def read_about(file: h5py.File) -> dict[str, Any]:
 
 def arrays_of(file: h5py.File, name: str) -> dict[str, h5py.Dataset]:
     """Return one episode's arrays of numbers, unread, by paths such as `obs/image`."""
-    where, found = f"{name} of {file.filename}", {}
+    where = f"{name} of {file.filename}"
+    arrays = checked_arrays(file["data"], name, where)
+    return {key: array for key, array in arrays.items() if array.dtype.kind in "biuf"}
+
+
+def checked_arrays(parent: h5py.Group, name: str, where: str) -> dict[str, h5py.Dataset]:
+    """Return all the arrays of the episode `parent[name]`, unread, if it is within the limits."""
+    found, visits = {}, itertools.count()
 
     def visit(group: h5py.Group, key: str, prefix: str, depth: int = 0) -> None:
+        if next(visits) > MAX_ENTRIES:  # Links can lead to one group in ever more ways.
+            raise InputError(f"{where} has more than {MAX_ENTRIES:,} groups and arrays")
         # A dataset from elsewhere should not be able to have other files here read into ours.
         linked = isinstance(group.get(key, getlink=True), h5py.ExternalLink)
         item = None if linked else group[key]
         if item is None or (isinstance(item, h5py.Dataset) and (item.external or item.is_virtual)):
             raise InputError(f"{where} keeps {key} in another file, which planrl does not follow")
-        if isinstance(item, h5py.Group):
-            if depth > 8:
-                raise InputError(f"{where} nests its groups more than 8 deep")
+        if not isinstance(item, h5py.Group):
+            found[prefix[1:]] = item
+        elif depth > MAX_DEPTH:
+            raise InputError(f"{where} nests its groups more than {MAX_DEPTH} deep")
+        else:
             for inner in item:
                 visit(item, inner, f"{prefix}/{inner}", depth + 1)
-        elif item.dtype.kind in "biuf":
-            found[prefix[1:]] = item
 
-    visit(file["data"], name, "")
+    visit(parent, name, "")
     if "actions" not in found:
         raise InputError(f"{where} has no actions")
-    size = sum(array.nbytes for key, array in found.items() if not key.startswith("next_obs/"))
+    size = sum(_bytes_read(key, array) for key, array in found.items())
     check_size(where, len(found["actions"]), size)
     return found
+
+
+def _bytes_read(key: str, array: h5py.Dataset) -> int:
+    """Of `next_obs`, only the last row is."""
+    shape = array.shape or ()
+    return math.prod(shape[1:] if key.startswith("next_obs/") else shape) * array.dtype.itemsize
 
 
 def under(arrays: Mapping[str, h5py.Dataset], group: str) -> dict[str, h5py.Dataset]:
@@ -83,29 +104,3 @@ def under(arrays: Mapping[str, h5py.Dataset], group: str) -> dict[str, h5py.Data
         for key, array in arrays.items()
         if key.startswith(f"{group}/")
     }
-
-
-def write_tree(
-    file: h5py.File, episodes: Iterable[Episode], about: Mapping[str, Any]
-) -> Iterator[tuple[h5py.Group, Episode]]:
-    """Write what robomimic needs of each episode, and yield its group for more."""
-    data = file.create_group("data")
-    arguments = {"env_name": about.get("task", ""), "type": GYM, "env_kwargs": {}, **about}
-    data.attrs.update(env_args=json.dumps(arguments), total=0)
-    for index, episode in enumerate(episodes):
-        group = data.create_group(f"demo_{index}")
-        group.attrs["num_samples"] = len(episode)
-        data.attrs["total"] += len(episode)
-        group["actions"], group["rewards"] = episode.actions, episode.rewards
-        group["dones"] = (np.arange(len(episode)) == len(episode) - 1).astype(np.int64)
-        for key, column in episode.observations.items():
-            write_array(group, f"obs/{key}", column[:-1])
-        yield group, episode
-
-
-def write_array(group: h5py.Group, key: str, array: np.ndarray) -> None:
-    """Frames are compressed one by one, without loss and in a way that any HDF5 reader knows."""
-    if array.ndim < 4 or array.size == 0:
-        group[key] = array
-    else:
-        group.create_dataset(key, data=array, chunks=(1, *array.shape[1:]), compression="gzip")

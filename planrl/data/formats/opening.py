@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from planrl.data.episode_files import check_format, episode_files, read_episodes
+from planrl.data.episode_files import check_ours, episode_files, read_episodes
 from planrl.data.formats import hdf5
 from planrl.data.formats.dataset import Dataset
 from planrl.data.formats.files import reading
 from planrl.data.formats.robomimic import open_robomimic
 from planrl.errors import InputError
 from planrl.extras import require
+from planrl.files import user_path
 
 
 def open_dataset(path: str | Path, split: str | None = None) -> Dataset:
@@ -17,7 +18,7 @@ def open_dataset(path: str | Path, split: str | None = None) -> Dataset:
     Args:
         split: Read only the episodes that a robomimic file lists under `mask/<split>`.
     """
-    path = Path(path).expanduser()
+    path = user_path(path)
     with reading(path):
         dataset = _open(path, split)
     if split is not None and dataset.format not in ("robomimic", "IBRL"):
@@ -42,7 +43,7 @@ def _open(path: Path, split: str | None) -> Dataset:
             f"{path} holds no episodes: no HDF5 file, and no LeRobot or Minari dataset"
         )
     with hdf5.open_tree(files[0]) as file:
-        ours = "planrl_format" in file.attrs
+        ours = hdf5.FORMAT_KEY in file.attrs
     return _open_ours(path, files) if ours or len(files) > 1 else open_robomimic(files[0], split)
 
 
@@ -54,7 +55,7 @@ def _open_ours(path: Path, files: list[Path]) -> Dataset:
     count, abouts = 0, []
     for name in files:
         with hdf5.open_tree(name) as file:
-            check_format(file)
+            check_ours(file)
             count += len(file["data"])
             abouts.append(hdf5.read_about(file))
     if len(tasks := {str(about["task"]) for about in abouts if "task" in about}) > 1:
