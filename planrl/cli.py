@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, NoReturn
 from planrl import layers, registry
 from planrl.commands import demos, export, robot
 from planrl.commands.subcommands import add_command
-from planrl.errors import InputError, RunError, unknown
+from planrl.errors import InputError, InputErrors, RunError, unknown
 from planrl.hardware.faults import Fault
 from planrl.run_folder import RunFolder
 
@@ -30,6 +30,9 @@ def main(words: Sequence[str] | None = None) -> int:
     try:
         arguments = _parse(words)
         return arguments.run(arguments) or 0
+    except InputErrors as error:
+        print(*(f"planrl: {line}" for line in str(error).splitlines()), sep="\n", file=sys.stderr)
+        return 2
     except InputError as error:
         print("planrl:", *str(error).splitlines(), file=sys.stderr)
         return 2

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Something the user gave, or has to install, is wrong. The message says what, in one line."""
 
 
+class InputErrors(InputError):
+    """Several things are wrong. The message has a line for each."""
+
+
 class RunError(RuntimeError):
     """A run cannot go on, as on a full disk. What it had saved is intact."""
 
