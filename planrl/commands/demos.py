@@ -109,7 +109,8 @@ def _fitted(dataset: "Dataset", words: list[str]) -> "Dataset":
         with recipe.build("env", task=recipe.task) as env:
             yield from fit_episodes(dataset, env)
 
-    return replace(dataset, read=read, about=dataset.about | {"task": recipe.task}, derived=True)
+    about = dataset.about | {"task": recipe.task, "fitted": True}
+    return replace(dataset, read=read, about=about, derived=True)
 
 
 def _write(dataset: "Dataset", out: Path, format: str) -> None:
