@@ -6,6 +6,7 @@ import torch
 from toys import numbered_episode
 
 from planrl.data.replay import Replay
+from planrl.training.tensor_files import load_tensors, save_tensors
 
 
 def transitions(replay):
@@ -72,3 +73,48 @@ def test_an_empty_buffer_says_so():
     assert not Replay().ready
     with pytest.raises(ValueError, match="replay is empty"):
         Replay().sample(4)
+
+
+def symmetric(**settings):
+    """A replay whose demonstrations are the frames 0 to 2 and 10 to 11."""
+    replay = Replay(capacity=1000, demonstration_share=0.5, discount=0.5, n_step=2, **settings)
+    replay.add_demonstrations(
+        [numbered_episode(2, success=True), numbered_episode(1, success=True, first=10)]
+    )
+    return replay
+
+
+def test_demonstrations_that_are_kept_apart_fill_their_share_and_outlive_the_rest():
+    replay, shown = symmetric(), {0: [2, 0.5, 0], 1: [2, 1, 0], 10: [11, 1, 0]}
+    assert (replay.ready, len(replay), transitions(replay)) == (True, 3, shown)
+    for number in range(1, 31):
+        replay.add(numbered_episode(99, success=False, first=100 * number))
+    assert (replay.sample(128).observations["x"] < 100).sum() == 64
+    found = transitions(replay)
+    assert {first: found.pop(first) for first in shown} == shown
+    assert (min(found), len(found), found[2100]) == (2100, 990, [2102, 0, 0.25])
+
+
+def test_the_share_of_successes_is_of_the_rest_of_the_batch():
+    replay = symmetric(success_share=0.25)
+    replay.add(numbered_episode(1, success=True, first=50))
+    replay.add(numbered_episode(900, success=False, first=100))
+    torch.manual_seed(0)
+    assert 100 <= (replay.sample(800).observations["x"] == 50).sum() <= 103
+
+
+@pytest.mark.parametrize("episodes", [0, 12])
+def test_kept_demonstrations_are_restored_exactly(episodes, tmp_path):
+    replay = symmetric()
+    for number in range(1, episodes + 1):
+        replay.add(numbered_episode(99, success=number % 2 == 0, first=100 * number))
+    save_tensors(tmp_path / "replay", replay.state_dict())
+    restored = Replay(capacity=1000, demonstration_share=0.5, discount=0.5, n_step=2)
+    restored.load_state_dict(load_tensors(tmp_path / "replay")[0])
+    batches = []
+    for each in (replay, restored):
+        each.add(numbered_episode(50, success=True, first=5000))
+        torch.manual_seed(0)
+        batches.append(each.sample(500)._asdict())
+    torch.testing.assert_close(*batches, rtol=0, atol=0)
+    assert restored.episodes == episodes + 3

@@ -1,7 +1,7 @@
 """Replay of whole episodes as n-step transitions, on a TorchRL buffer."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from planrl.data.transitions import Transitions
 logging.getLogger("torchrl").setLevel(logging.WARNING)  # It reports each new storage on stdout.
 
 _SEEN = "observations/"
+_KEPT = "demonstrations/"
 
 
 class _PairSampler(RandomSampler):
@@ -64,6 +65,9 @@ class Replay:
         discount: γ. A step that includes navigation is discounted once.
         success_share: The part of each batch that is drawn from successful episodes only.
         demonstrations: Whether training starts with the demonstrations in replay.
+        demonstration_share: The part of each batch that is drawn from the demonstrations. Above 0
+            they are kept apart, beyond `capacity`, and never dropped; the rest of the batch, and
+            `success_share` of that, is then drawn from the other episodes.
         warmup_episodes: Episodes that replay must hold before updates begin. Until then BC acts,
             or the untrained agent where there is no BC. These steps count toward the budget.
     """
@@ -77,13 +81,17 @@ class Replay:
         discount: Fraction = 0.99,
         success_share: Fraction = 0.25,
         demonstrations: bool = True,
+        demonstration_share: Fraction = 0.0,
         warmup_episodes: NonNegativeInt = 0,
     ) -> None:
         self.capacity = capacity
         self.n_step = n_step
         self.discount = discount
         self.demonstrations = demonstrations
+        self.demonstration_share = demonstration_share
         self.warmup_episodes = warmup_episodes
+        self._device = device
+        self._kept: Replay | None = None
         self.episodes = self._written = 0
         self._sampler = _PairSampler(capacity, success_share)
         self.buffer = ReplayBuffer(
@@ -94,7 +102,7 @@ class Replay:
 
     def __len__(self) -> int:
         """Return the number of transitions."""
-        return len(self._sampler.starts)
+        return len(self._sampler.starts) + len(self._kept or ())
 
     @property
     def ready(self) -> bool:
@@ -123,15 +131,28 @@ class Replay:
         self.episodes += 1
         self._written += length + 1
 
+    def add_demonstrations(self, episodes: Sequence[Episode]) -> None:
+        """Store all the demonstrations, once."""
+        store = self
+        if self.demonstration_share and episodes:
+            store = self._keep(sum(len(episode) + 1 for episode in episodes))
+            self.episodes += len(episodes)
+        for episode in episodes:
+            store.add(episode)
+
     def state_dict(self) -> dict[str, Tensor]:
         """Return the rows in use, without copying them, and the counts."""
         rows = dict(self.buffer[: len(self.buffer)].items()) if self._written else {}
         counts = torch.tensor([self.episodes, self._written])
+        if self._kept is not None:
+            rows |= {_KEPT + key: column for key, column in self._kept.state_dict().items()}
         return {**rows, "spans": self._sampler.spans[: len(self.buffer)], "counts": counts}
 
     def load_state_dict(self, state: Mapping[str, Tensor]) -> None:
         """Fill an empty replay, with every row in the place that it had."""
         columns = dict(state)
+        if kept := {key.removeprefix(_KEPT): columns.pop(key) for key in state if _KEPT in key}:
+            self._keep(len(kept["spans"])).load_state_dict(kept)
         spans = columns.pop("spans")
         self.episodes, self._written = columns.pop("counts").tolist()
         if self._written:
@@ -144,6 +165,25 @@ class Replay:
         """Draw `count` transitions, with replacement, from torch's global generator."""
         if not len(self):
             raise ValueError("replay is empty: add an episode before sampling")
+        if self._kept is None:
+            return self._draw(count)
+        # Until the first episode ends there is nothing else.
+        shown = round(count * self.demonstration_share) if self._written else count
+        shares = (self._kept, shown), (self, count - shown)
+        return _join([store._draw(share) for store, share in shares if share])
+
+    def _keep(self, frames: int) -> "Replay":
+        """Make the demonstrations' own store. It is exactly their size, and takes nothing else."""
+        self._kept = Replay(
+            self._device,
+            capacity=frames,
+            n_step=self.n_step,
+            discount=self.discount,
+            success_share=0,
+        )
+        return self._kept
+
+    def _draw(self, count: int) -> Transitions:
         rows = self.buffer.sample(2 * count)
         frames = {key.removeprefix(_SEEN): rows.pop(key) for key in list(rows) if _SEEN in key}
         return Transitions(
@@ -151,3 +191,12 @@ class Replay:
             next_observations={key: column[count:] for key, column in frames.items()},
             **{key: column[:count] for key, column in rows.items()},
         )
+
+
+def _join(batches: Sequence[Transitions]) -> Transitions:
+    def join(parts: Sequence[Any]) -> Any:
+        if isinstance(parts[0], Tensor):
+            return torch.cat(list(parts))
+        return {key: torch.cat([part[key] for part in parts]) for key in parts[0]}
+
+    return Transitions(*map(join, zip(*batches, strict=True)))

@@ -114,7 +114,10 @@ class ReplaySuite(Suite):
 
     def test_a_restored_one_gives_the_same_batches(self, bench: Bench) -> None:
         replay, restored, batches = bench.build("replay"), bench.build("replay"), []
-        replay.add(_success({"proprio": bench.rows["proprio"]}, bench))
+        episode = _success({"proprio": bench.rows["proprio"]}, bench)
+        replay.add_demonstrations([episode])
+        assert replay.ready
+        replay.add(episode)
         restored.load_state_dict(replay.state_dict())
         for each in (replay, restored):
             with torch.random.fork_rng(devices=[]):
