@@ -45,8 +45,7 @@ class AgentStage:
         if isinstance(start, Checkpoint):
             start.restore(system, replay)
         elif replay.demonstrations:
-            for episode in start:
-                replay.add(agent.for_replay(episode))
+            replay.add_demonstrations([agent.for_replay(episode) for episode in start])
         self._learner = (BackgroundLearner if system.real else InlineLearner)(agent, replay)
         self._checkpointer = Checkpointer(run, system, replay, metrics)
 
