@@ -18,7 +18,7 @@ Layer = dict[str, Any]
 
 
 def shipped(group: str = "") -> list[str]:
-    """Return the names of the shipped recipes, or of those in the `task` or `profile` group."""
+    """Return the names of the shipped recipes, or of a group: `task`, `profile` or `env`."""
     return sorted(_group(group) if group else (path.stem for path in RECIPES.glob("*.yaml")))
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from pydantic import Field
 
 from planrl import layers, registry
 from planrl.arguments import NonNegativeInt
-from planrl.errors import InputError, check_format, unknown
+from planrl.errors import InputError, InputErrors, check_format, unknown
 from planrl.layers import NODES, Layer
 from planrl.signatures import check_arguments, parameters
 
@@ -99,6 +100,8 @@ class Recipe:
         wanted = {name: supplied[name] for name in parameters(component) if name in supplied}
         try:
             return component(**wanted, **arguments)
+        except InputErrors as error:
+            raise InputErrors(textwrap.indent(str(error), f"{key}: ")) from error
         except InputError as error:
             raise InputError(f"{key}: {error}") from error
 
@@ -106,7 +109,8 @@ class Recipe:
 def load_recipe(recipe: str | Path = layers.BASE, overrides: Iterable[str] = ()) -> Recipe:
     """Resolve and check a shipped recipe or a YAML file, with overrides such as `"seed=1"`.
 
-    Later wins: the `planrl` recipe, the profile, the task, the recipe itself, the overrides.
+    Later wins: the `planrl` recipe, the environment's defaults, the profile, the task, the recipe
+    itself, the overrides.
 
     Raises:
         InputError: With one line that names the first mistake.
@@ -122,11 +126,8 @@ def load_recipe(recipe: str | Path = layers.BASE, overrides: Iterable[str] = ())
         )
     profile = layers.read_group("profile", chosen["profile"])
     defaults = profile.pop("defaults", {})
-    # A recipe that brings an environment may call its task what it likes.
-    names_env = isinstance(chosen.get("env"), dict) and "name" in chosen["env"]
-    own_task = names_env and chosen["task"] not in layers.shipped("task")
-    task = {} if own_task else layers.read_group("task", chosen["task"])
-    merged = layers.stack([base, profile, task, *files, typed])
+    env, task = _setting(chosen, names_task=any("task" in layer for layer in (*files, typed)))
+    merged = layers.stack([base, env, profile, task, *files, typed])
     return _check(merged, defaults, first=[key for layer in (typed, *files) for key in layer])
 
 
@@ -139,6 +140,19 @@ def recipe_from_words(words: Sequence[str]) -> Recipe:
 def settable(component: type) -> dict[str, inspect.Parameter]:
     """Return the constructor's parameters that a recipe can set."""
     return {key: value for key, value in parameters(component).items() if key not in SUPPLIED}
+
+
+def _setting(chosen: Layer, names_task: bool) -> tuple[Layer, Layer]:
+    """Return the defaults of the recipe's environment, and those of its task."""
+    env = chosen["env"].get("name") if isinstance(chosen.get("env"), dict) else None
+    if env in layers.shipped("env"):  # No shipped task runs in it, even if it has one's name.
+        if not names_task:
+            raise InputError(f"task is missing: with env {env!r}, give it any name")
+        return layers.read_group("env", env), {}
+    # A recipe that brings an environment may call its task what it likes.
+    if env is not None and chosen["task"] not in layers.shipped("task"):
+        return {}, {}
+    return {}, layers.read_group("task", chosen["task"])
 
 
 def _check(merged: Layer, defaults: Layer, first: list[str]) -> Recipe:
@@ -194,5 +208,8 @@ def _check_whole(recipe: Recipe) -> None:
         raise InputError("agent and bc are both null, so nothing would act")
     if nodes["agent"] is not None and nodes["replay"] is None:
         raise InputError("an agent needs a replay, and this recipe has none")
+    replay = nodes["replay"] or {}
+    if replay.get("demonstration_share") and not (recipe.demos and replay.get("demonstrations")):
+        raise InputError("replay.demonstration_share needs demos, and replay.demonstrations=true")
     if nodes["bc"] is not None and recipe.demos == 0:
         raise InputError("bad value 0 for demos: bc needs at least one demonstration")

@@ -13,19 +13,23 @@ _COMPONENTS: dict[str, dict[str, str | type]] = {
     "env": {
         "metaworld": "planrl.envs.metaworld:MetaWorldEnv",
         "ur3e": "planrl.envs.ur3e.env:UR3eEnv",
+        "gymnasium": "planrl.envs.gymnasium.env:GymnasiumEnv",
     },
     "frames": {
         "staged": "planrl.data.staging:StagedFrames",
         "expert": "planrl.data.expert_frames:ExpertFrames",
         "survey": "planrl.data.survey:Survey",
+        "wander": "planrl.data.wander:Wander",
     },
     "labeller": {
         "truth": "planrl.data.labels:TruthLabeller",
         "grasps": "planrl.data.grasp_labels:GraspLabeller",
+        "state": "planrl.data.state_labels:StateLabeller",
     },
     "perception": {
         "keypoints": "planrl.perception:KeypointNet",
         "tabletop": "planrl.perception:TabletopNet",
+        "state": "planrl.perception:StatePoints",
     },
     "modenet": {
         "keypoints": "planrl.modes:ModeNet",
@@ -48,6 +52,7 @@ _COMPONENTS: dict[str, dict[str, str | type]] = {
         "pixels": "planrl.networks.encoders:PixelEncoder",
         "small": "planrl.networks.small_encoder:SmallEncoder",
         "resnet": "planrl.networks.encoders:ResNetEncoder",
+        "state": "planrl.perception:StateFeatures",
     },
     "bc": {"bc": "planrl.agents:BC"},
     "agent": {"ibrl": "planrl.agents:IBRL", "td3": "planrl.agents:TD3"},

@@ -8,6 +8,7 @@ import importlib.util
 import numpy as np
 import pytest
 import torch
+from foreign_env import words as foreign
 
 from planrl import layers, registry
 from planrl.contracts import SUITES, contract
@@ -17,6 +18,7 @@ from planrl.envs.metaworld_tasks import TASKS
 from planrl.observations import is_privileged
 
 LIFT, PLACE = ["task=lift"], ["task=pick-and-place"]
+FOREIGN = foreign()
 SETTINGS = {
     ("env", "metaworld"): [[f"task={task}"] for task in TASKS],
     # These need the UR3e's observations: `holding`, and its cameras.
@@ -24,8 +26,15 @@ SETTINGS = {
     ("frames", "survey"): [[*LIFT, "frames.count=10"]],
     ("labeller", "grasps"): [PLACE],
     ("perception", "tabletop"): [PLACE],
+    # These need the object's position in the observation.
+    ("env", "gymnasium"): [FOREIGN],
+    ("frames", "wander"): [FOREIGN],
+    ("labeller", "state"): [FOREIGN],
+    ("perception", "state"): [FOREIGN],
+    ("encoder", "state"): [[], FOREIGN],
     ("modenet", "keypoints"): [[], PLACE],
     ("navnet", "keypoints"): [[], PLACE],
+    ("replay", "n-step"): [[], ["replay.demonstration_share=0.5"]],
     ("agent", "ibrl"): [[], ["encoder=small"]],
     ("agent", "td3"): [[], ["encoder=small"]],
     ("logger", "tensorboard"): [[]] if importlib.util.find_spec("tensorboard") else [],
@@ -37,7 +46,7 @@ for kind in registry.kinds():
         for words in SETTINGS.get((kind, name), [[]]):
             # One process for them all, which then gathers each task's frames once.
             suite = pytest.mark.xdist_group("contracts")(contract(kind, name, *words))
-            globals()["_".join(["Test", kind, name, *words])] = suite
+            globals()["_".join(["Test", kind, name, *words[:2]])] = suite
 
 
 def bench(*words):

@@ -4,7 +4,8 @@ Usage: python benchmarks/export/compare.py RUN [--episodes 100] [--setting objec
 
 With ONNX Runtime, the graph takes every decision: the mode, the waypoint and the action. Torch
 watches the same frames, to measure the difference. Contact magnifies rounding errors, so a control
-plays torch against itself with noise of 1e-6 on its actions.
+plays torch against itself with noise of 1e-6 on its actions. A second torch watches too, with
+oneDNN's convolutions turned off, to show how far torch's own kernels agree with each other.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import onnxruntime
+import torch
 from tqdm import tqdm
 
 import planrl
@@ -30,17 +32,19 @@ class Exported:
     One object is all three, so that its memory is reset whenever the shared perception's would be.
     """
 
-    def __init__(self, folder, watcher):
+    def __init__(self, folder, watcher, plain_watcher):
         self.description = json.loads((folder / "policy.json").read_text())
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self.session = onnxruntime.InferenceSession(folder / "policy.onnx", options)
         outputs = self.description["outputs"]
         self.annotation_shapes = {key: tuple(output["shape"]) for key, output in outputs.items()}
-        self.watcher, self.differences = watcher, []
+        self.watcher, self.plain_watcher = watcher, plain_watcher
+        self.differences = {"ONNX Runtime": [], "torch without oneDNN": []}
 
     def reset(self):
         self.watcher.reset()
+        self.plain_watcher.reset()
         memory = self.description["inputs"].get("memory")
         self.state = {"memory": np.zeros(memory["shape"], np.float32)} if memory else {}
 
@@ -49,7 +53,11 @@ class Exported:
         outputs = dict(zip(names, self.session.run(names, observation | self.state), strict=True))
         if self.state:
             self.state = {"memory": outputs["next_memory"]}
-        self.differences.append(np.abs(outputs["action"] - self.watcher(observation)).max())
+        expected = self.watcher(observation)
+        with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
+            actions = outputs["action"], self.plain_watcher(observation)
+        for differences, action in zip(self.differences.values(), actions, strict=True):
+            differences.append(np.abs(action - expected).max())
         return observation | outputs
 
     def probability(self, observation):
@@ -87,7 +95,8 @@ def main():
 
     with tempfile.TemporaryDirectory() as folder:
         out = planrl.export_run(arguments.run, Path(folder, "export"))
-        exported = Exported(out, planrl.load_policy(arguments.run, navigate=False))
+        watchers = [planrl.load_policy(arguments.run, navigate=False) for _ in range(2)]
+        exported = Exported(out, *watchers)
     system = planrl.load_system(arguments.run)
     seeds = episode_seeds(system.recipe.seed, Stream.EVALUATION)[: arguments.episodes]
     plain, control = (by_torch(system, seeds, arguments.setting, noise) for noise in (0, 1e-6))
@@ -101,15 +110,16 @@ def main():
         options = env.unwrapped.settings[arguments.setting]
         by_onnx = [play(env, seed, options) for seed in tqdm(seeds, "ONNX")]
 
-    differences = np.array(exported.differences)
     print(f"torch: {sum(plain)} successes of {len(seeds)}")
     for name, outcomes in (("ONNX Runtime", by_onnx), ("control", control)):
         changed = np.not_equal(plain, outcomes).sum()
         print(f"{name}: {sum(outcomes)} successes, {changed} episodes with another outcome")
-    print(
-        f"action difference over {len(differences)} frames: median {np.median(differences):.1e}, "
-        f"largest {differences.max():.1e}, over 1e-4 in {(differences > 1e-4).sum()}"
-    )
+    for name, differences in exported.differences.items():
+        print(
+            f"{name}, action difference over {len(differences)} frames: median "
+            f"{np.median(differences):.1e}, largest {max(differences):.1e}, over 1e-4 in "
+            f"{np.greater(differences, 1e-4).sum()}"
+        )
 
 
 if __name__ == "__main__":

@@ -29,6 +29,7 @@ class TD3(nn.Module):
         projection: The width that each of them first narrows the features to, if any.
         critics: E in Algorithm 1. Targets use the minimum of a random pair.
         critic_updates: G, critic updates for each update of the actor.
+        actor_follows: Whether the actor maximises the lowest of the critics or their mean.
         update_every: U, interaction steps between rounds of updates.
         noise: σ, the standard deviation of the noise in exploration and in targets.
         noise_clip: c, the limit of the noise in targets.
@@ -49,6 +50,7 @@ class TD3(nn.Module):
         projection: PositiveInt | None = None,
         critics: Annotated[int, Ge(2)] = 2,
         critic_updates: PositiveInt = 1,
+        actor_follows: Literal["lowest", "mean"] = "lowest",
         update_every: PositiveInt = 1,
         batch_size: PositiveInt = 128,
         actor_learning_rate: Positive = 3e-4,
@@ -69,7 +71,7 @@ class TD3(nn.Module):
         self.deployed_actor = copy.deepcopy(self.target_actor)
         self.target_critics = copy.deepcopy(self.critics).requires_grad_(False)
         self.critic_updates, self.update_every = critic_updates, update_every
-        self.batch_size = batch_size
+        self.batch_size, self.actor_follows = batch_size, actor_follows
         self.noise, self.noise_clip = noise, noise_clip
         self.clamp_targets, self.mixed_precision = clamp_targets, mixed_precision
         followers = {self.target_actor: tau, self.deployed_actor: 1 / averaging}
@@ -125,7 +127,8 @@ class TD3(nn.Module):
         return self._value_loss(features, self.actor(features))
 
     def _value_loss(self, features: Tensor, actions: Tensor) -> Tensor:
-        return -self.critics(features, actions, frozen=True).min(dim=0).values.mean()
+        values = self.critics(features, actions, frozen=True)
+        return -(values if self.actor_follows == "mean" else values.min(dim=0).values).mean()
 
     def _update_critics(self, batch: Transitions) -> tuple[Tensor, Tensor]:
         self.encoder.train()  # Turns on its augmentation.

@@ -117,9 +117,13 @@ class _Fitter:
 
     def conform(self, episode: Episode) -> Episode:
         """Return the episode with the environment's keys and shapes, or with what replay needs."""
+        # An adapter's demonstrations come from the environment inside it, unless they are imported.
+        translate = getattr(self._env.unwrapped, "translate", None)
+        if translate is not None and not self._about.get("fitted"):
+            episode = translate(episode)
         size = gym.spaces.flatdim(self._env.action_space)
         actions.check_shape(episode.actions, size, self._about.get("action_names", ()))
-        states = replaying.metaworld_states(episode)
+        states = None if translate else replaying.metaworld_states(episode)
         if self.replaying is None:
             self.replaying = (
                 states is not None

@@ -2,7 +2,16 @@
 
 from planrl.envs.adapter import Adapter, Simulator
 from planrl.envs.annotate import Annotate, Annotator
+from planrl.envs.gymnasium.env import GymnasiumEnv
 from planrl.envs.metaworld import MetaWorldEnv
 from planrl.envs.plan_then_interact import PlanThenInteract
 
-__all__ = ["Adapter", "Annotate", "Annotator", "MetaWorldEnv", "PlanThenInteract", "Simulator"]
+__all__ = [
+    "Adapter",
+    "Annotate",
+    "Annotator",
+    "GymnasiumEnv",
+    "MetaWorldEnv",
+    "PlanThenInteract",
+    "Simulator",
+]

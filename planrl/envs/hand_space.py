@@ -22,6 +22,7 @@ class HandSpace:
         bounds: The lowest and the highest position that can be commanded.
         scenery: Fixed boxes to keep away from, besides the table at height 0.
         max_step: How far an action of 1 moves the hand.
+        finger_length: From the hand's position down to the fingertips.
     """
 
     def __init__(
@@ -30,16 +31,17 @@ class HandSpace:
         bounds: tuple[np.ndarray, np.ndarray],
         scenery: Iterable[Corners],
         max_step: float,
+        finger_length: float = FINGER_LENGTH,
     ) -> None:
         self._commanded = commanded
         self.bounds = bounds
         self.max_step = max_step
         # Growing the scenery by the hand's shape shrinks the hand to a point. The wrist rises
         # above the hand, so there is no way underneath anything.
-        below, above = (*HAND_HALF_WIDTH, 1.0), (*HAND_HALF_WIDTH, FINGER_LENGTH)
+        below, above = (*HAND_HALF_WIDTH, 1.0), (*HAND_HALF_WIDTH, finger_length)
         boxes = [Box(np.subtract(low, below), np.add(high, above)) for low, high in scenery]
         # A lagging hand cannot cut into a plane, so the table needs no clearance.
-        table = Box((-10, -10, -1), (10, 10, FINGER_LENGTH - CLEARANCE))
+        table = Box((-10, -10, -1), (10, 10, finger_length - CLEARANCE))
         self.checker: CollisionChecker = PrimitiveChecker([table, *boxes], clearance=CLEARANCE)
 
     def state(self) -> np.ndarray:

@@ -9,7 +9,7 @@ from planrl.agents import IBRL
 from planrl.errors import InputError
 from planrl.modes import ModeNet, ResNetModeNet
 from planrl.networks.lesson import Batch
-from planrl.perception import KeypointNet
+from planrl.perception import KeypointNet, StatePoints
 from planrl.training.system import System
 from planrl.waypoints import ConvNavNet, NavNet
 
@@ -38,6 +38,8 @@ class Graph(nn.Module):
         super().__init__()
         left_out = ("planner",) if navigation else ("planner", "modenet", "navnet")
         parts = {key: part for key, part in system.parts.items() if key not in left_out}
+        if isinstance(parts.get("perception"), StatePoints):  # The points are an input.
+            del parts["perception"]
         _check(parts, system)
         self.parts: Any = nn.ModuleDict(parts)
         self._keys, self._policy = keys, "agent" if "agent" in parts else "bc"

@@ -2,8 +2,16 @@
 
 from planrl.perception.features import KeypointFeatures
 from planrl.perception.keypoint_net import KeypointNet
+from planrl.perception.state import StateFeatures, StatePoints
 from planrl.perception.tabletop import TabletopNet
 
-Perception = KeypointNet | TabletopNet
+Perception = KeypointNet | TabletopNet | StatePoints
 
-__all__ = ["KeypointFeatures", "KeypointNet", "Perception", "TabletopNet"]
+__all__ = [
+    "KeypointFeatures",
+    "KeypointNet",
+    "Perception",
+    "StateFeatures",
+    "StatePoints",
+    "TabletopNet",
+]

@@ -1,10 +1,11 @@
 """Features of the tracked points, as seen from the hand."""
 
-import torch
 from torch import Tensor, nn
 
+from planrl.errors import InputError
 from planrl.networks.lesson import Batch
 from planrl.perception.keypoint_net import KeypointNet
+from planrl.perception.state import StatePoints, seen_from_hand
 from planrl.perception.tabletop import TabletopNet
 
 
@@ -18,14 +19,11 @@ class KeypointFeatures(nn.Module):
     frozen = True
     inputs: tuple[str, ...] = ("points", "proprio")
 
-    def __init__(self, perception: KeypointNet | TabletopNet) -> None:
+    def __init__(self, perception: KeypointNet | TabletopNet | StatePoints) -> None:
         super().__init__()
+        if not perception.points:
+            raise InputError("no point is tracked, so there are no keypoint features")
         self.size = 6 * perception.points + 2
 
     def forward(self, observations: Batch) -> Tensor:
-        proprio = observations["proprio"]
-        offsets = (observations["points"] - proprio[:, None, :3]).flatten(1)
-        height, opening = proprio[:, 2:3], proprio[:, 3:]
-        return torch.cat(
-            [8 * offsets, torch.tanh(30 * offsets), 10 * height - 1, 2 * opening - 1], 1
-        )
+        return seen_from_hand(observations["points"], observations["proprio"])

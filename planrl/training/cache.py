@@ -47,12 +47,13 @@ def cached(
 
     The key covers the task, seed, device and threads, the given nodes and the source of their
     components, planrl's own source, the packages' versions, and `more`. Nothing is cached if any
-    of that names a file, which may change.
+    of that names a file, which may change, or if a component sets `cacheable = False`.
     """
     used = {key: node for key in nodes if (node := recipe.nodes[key]) is not None}
-    if _names_a_file([used, more]):
+    classes = [registry.lookup(NODES[key], node["name"]) for key, node in used.items()]
+    if _names_a_file([used, more]) or not all(getattr(each, "cacheable", True) for each in classes):
         return make()
-    sources = [_source(registry.lookup(NODES[key], node["name"])) for key, node in used.items()]
+    sources = [_source(component) for component in classes]
     settings = recipe.task, recipe.seed, recipe.device, recipe.threads
     everything = [settings, used, sources, _own_source(), package_versions(), more]
     key = hashlib.sha256(json.dumps(everything, sort_keys=True).encode()).hexdigest()[:24]

@@ -35,6 +35,8 @@ class Demonstrations:
                 raise InputError(f"{self._recipe.demos} holds no successful demonstration")
         elif self._system.real and self._recipe.demos:
             raise InputError("a real robot has no script: record demonstrations, and set demos=DIR")
+        elif self._recipe.demos and not self._system.scripted:
+            raise InputError("the environment has no scripted expert: set demos to a file of them")
 
     @cached_property
     def whole(self) -> list[Episode]:

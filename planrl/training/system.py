@@ -16,6 +16,7 @@ from planrl.networks.encoders import Encoder, StoredFeatures
 from planrl.networks.lesson import batch_of_one
 from planrl.observations import Observation, is_privileged
 from planrl.recipe import Recipe
+from planrl.training.env_check import check_env
 from planrl.training.forking import usable_cores
 from planrl.training.seeds import Stream, episode_seeds, seed_stage
 
@@ -32,6 +33,7 @@ class System:
     Attributes:
         parts: The components by the recipe's keys. Nodes that are null or unused are absent.
         robot: The environment, if it is a real robot. There is only one, so every stage shares it.
+        scripted: Whether the environment has a scripted expert.
     """
 
     def __init__(self, recipe: Recipe) -> None:
@@ -42,8 +44,10 @@ class System:
         self.parts: dict[str, Any] = {}
         self.robot: gym.Env | None = None
         env = self.make_env()
+        check_env(env, recipe)
         self._observation_space = env.observation_space
         self._action_size = gym.spaces.flatdim(env.action_space)
+        self.scripted = hasattr(env.unwrapped, "expert_action")
         self._forkable = getattr(env, "forkable", False)
         if getattr(env, "real", False):
             self.robot = env
@@ -159,6 +163,9 @@ class System:
     def _encoder(self, key: str) -> Encoder:
         """Return an encoder for one policy: its own if it learns, else the shared features."""
         encoder = self.parts[key] if key in self.parts else self._build(key)
+        added = getattr(self.parts.get("perception"), "annotation_shapes", ())
+        if missing := {*encoder.inputs} - {*self._observation_space, *added}:  # type: ignore[misc]
+            raise InputError(f"{key} reads {' and '.join(sorted(missing))}, which nothing gives")
         if not encoder.frozen:
             return encoder
         self.parts[key] = encoder

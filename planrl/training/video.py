@@ -41,13 +41,14 @@ class Film(gym.Wrapper):
         def on_screen(points: np.ndarray) -> list[list[float]]:
             return ((self.get_wrapper_attr("project")(points) + 1) / 2 * image.size).tolist()
 
+        projects = not np.isnan(on_screen(np.ones((1, 3)))).all()  # Not with an unknown camera.
         label, colour = "interact", INTERACTION_COLOUR
         if navigator is not None and navigator.navigating:
             label, colour = "navigate", NAVIGATION_COLOUR
-            if navigator.path is not None:
+            if projects and navigator.path is not None:
                 path = self.get_wrapper_attr("planning_space").positions(navigator.path)
                 pen.line([tuple(point) for point in on_screen(path)], colour, 3, joint="curve")
-        if navigator is not None and navigator.waypoint is not None:
+        if projects and navigator is not None and navigator.waypoint is not None:
             pen.circle(
                 on_screen(navigator.waypoint[None])[0], 6, outline=NAVIGATION_COLOUR, width=3
             )

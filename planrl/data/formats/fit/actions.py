@@ -21,7 +21,7 @@ Track = tuple[np.ndarray, np.ndarray]
 
 def reach_of(env: Any) -> float | None:
     """Return how far an action of 1 moves the hand along an axis, in metres, if `env` says."""
-    if hasattr(env, "reach"):
+    if getattr(env, "reach", None) is not None:
         return float(env.reach)
     space = getattr(env, "planning_space", None)
     return space.max_step if space is not None and len(space.bounds[0]) == 3 else None

@@ -1,0 +1,1 @@
+"""Any Gymnasium environment with Cartesian actions. See `docs/environments.md`."""

@@ -1,0 +1,81 @@
+"""Perception and features where the observation already holds the positions."""
+
+import gymnasium as gym
+import torch
+from torch import Tensor, nn
+
+from planrl.arguments import Positive
+from planrl.data.labels import Frames
+from planrl.errors import InputError
+from planrl.networks.lesson import Batch
+from planrl.observations import Observation
+
+
+class StatePoints(nn.Module):
+    """Passes on the observation's own `"points"`, `[P, 3]` in metres. It learns nothing.
+
+    Attributes:
+        points: `P`, which is 0 if the observation has none.
+    """
+
+    remember = False
+
+    def __init__(self, observation_space: gym.spaces.Dict) -> None:
+        super().__init__()
+        shapes = {key: space.shape or () for key, space in observation_space.items()}
+        self.annotation_shapes = {key: shapes[key] for key in shapes if key == "points"}
+        self.points = shapes.get("points", (0,))[0]
+
+    def reset(self) -> None:
+        pass
+
+    def annotate(self, observation: Observation) -> Observation:
+        return observation
+
+    def locate(self, frames: Frames) -> Tensor:
+        return torch.as_tensor(frames.observations["points"])
+
+    def target(self, observations: Batch) -> tuple[Tensor, Tensor]:
+        """Return what to approach, `[B, 3]`, and whether it has been seen, `[B]`: the object."""
+        target = observations["points"][:, 0]
+        return target, torch.ones_like(target[:, 0], dtype=torch.bool)
+
+
+class StateFeatures(nn.Module):
+    """A frozen encoder of whichever of `"points"`, `"proprio"` and `"state"` are observed.
+
+    Points are seen from the hand, as in `KeypointFeatures`. Without any, the hand's own position
+    takes their place.
+
+    Args:
+        gain: The factor on `"state"`, which should bring it to about ±1.
+    """
+
+    frozen = True
+
+    def __init__(self, observation_space: gym.spaces.Dict, *, gain: Positive = 1.0) -> None:
+        super().__init__()
+        self.gain = gain
+        shapes = {key: space.shape or () for key, space in observation_space.items()}
+        self.inputs = tuple(key for key in ("points", "proprio", "state") if key in shapes)
+        if not self.inputs:
+            raise InputError("the observation holds no state: for a camera, set encoder=pixels")
+        self.size = self({key: torch.zeros(1, *shapes[key]) for key in self.inputs}).shape[1]
+
+    def forward(self, observations: Batch) -> Tensor:
+        parts = []
+        if "points" in self.inputs:
+            parts.append(seen_from_hand(observations["points"], observations["proprio"]))
+        elif "proprio" in self.inputs:
+            proprio = observations["proprio"]
+            parts += [8 * proprio[:, :3], 2 * proprio[:, 3:] - 1]
+        if "state" in self.inputs:
+            parts.append(self.gain * observations["state"])
+        return torch.cat(parts, dim=1)
+
+
+def seen_from_hand(points: Tensor, proprio: Tensor) -> Tensor:
+    """Return features `[B, 6P + 2]` of points `[B, P, 3]` and proprioception `[B, 4]`."""
+    offsets = (points - proprio[:, None, :3]).flatten(1)
+    height, opening = proprio[:, 2:3], proprio[:, 3:]
+    return torch.cat([8 * offsets, torch.tanh(30 * offsets), 10 * height - 1, 2 * opening - 1], 1)
