@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from planrl.commands import demos, export, listing, robot, runs, sweeps
-from planrl.commands.parsing import read_recipe as _recipe  # noqa: F401 (For the manual's tests.)
-from planrl.errors import InputError, RunError
+from planrl.errors import InputError, InputErrors, RunError
 from planrl.hardware.faults import Fault
 
 
@@ -20,6 +19,9 @@ def main(words: Sequence[str] | None = None) -> int:
         status = arguments.run(arguments) or 0
         print(end="", flush=True)  # So that a closed pipe shows here, and not as Python exits.
         return status
+    except InputErrors as error:
+        print(*(f"planrl: {line}" for line in str(error).splitlines()), sep="\n", file=sys.stderr)
+        return 2
     except (InputError, RunError) as error:
         print("planrl:", *str(error).splitlines(), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
