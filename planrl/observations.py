@@ -18,6 +18,7 @@ Truth: TypeAlias = Mapping[str, Any]
 - `points` `[P, 3]`: the positions worth tracking, in metres. The first is the object.
 - `pixels/<camera>` `[P, 2]`: where they appear, as (right, down) from -1 to 1 across the frame.
 - `waypoint` `[3]`: where the hand should be before it starts to interact, in metres.
+- `path` `[K, 3]`, optional: where demonstrations take the hand from there, in metres.
 - `touching`: whether a finger touches the object.
 """
 

@@ -63,6 +63,8 @@ class Recipe:
     Attributes:
         steps: The budget of online environment steps, navigation and warm-up included.
         demos: Successful demonstrations to record from the script, or a file or folder of them.
+        navigate_demos: Whether the script starts where the navigator hands over. Otherwise it plays
+            whole episodes, which are then cut to their interaction steps.
         threads: CPU threads for torch. Results repeat exactly only with the same number.
         nodes: For each key of `NODES`, a component's `name` and arguments, or None.
     """
@@ -73,6 +75,7 @@ class Recipe:
     seed: Annotated[int, Interval(ge=0, lt=2**32)] = 0
     steps: NonNegativeInt = 15_000
     demos: Annotated[_Count | _FileName, Field(union_mode="left_to_right")] = 3
+    navigate_demos: bool = False
     device: Literal["cpu", "cuda"] = "cpu"
     threads: Annotated[int, Interval(ge=1, le=1024)] = 1
     evaluation: Evaluation

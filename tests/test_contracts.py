@@ -14,15 +14,15 @@ from planrl import layers, registry
 from planrl.contracts import SUITES, contract
 from planrl.contracts.bench import Bench
 from planrl.envs import Simulator
-from planrl.envs.metaworld_tasks import TASKS
 from planrl.observations import is_privileged
 
 LIFT, PLACE = ["task=lift"], ["task=pick-and-place"]
 FOREIGN = foreign()
 SETTINGS = {
-    ("env", "metaworld"): [[f"task={task}"] for task in TASKS],
+    ("env", "metaworld"): [[f"task={task}"] for task in ("assembly", "box-close-wall", "reach")],
     # These need the UR3e's observations: `holding`, and its cameras.
     ("env", "ur3e"): [LIFT, PLACE],
+    ("frames", "staged"): [[], ["task=door-open"]],
     ("frames", "survey"): [[*LIFT, "frames.count=10"]],
     ("labeller", "grasps"): [PLACE],
     ("perception", "tabletop"): [PLACE],

@@ -10,10 +10,14 @@ from toys import briefly
 
 import planrl
 from planrl import cli, layers, registry
+from planrl.commands.parsing import read_recipe
 from planrl.training.sweeps.grid import load_grid
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SWEEPS = [
+    path for path in sorted(ROOT.glob("benchmarks/*/*.yaml")) if "format:" in path.read_text()
+]
 
 
 def blocks(page, language):
@@ -59,14 +63,12 @@ def test_commands_are_accepted(page):
         else:
             arguments = cli._parse(words)
             if words[0] == "train":
-                assert cli._recipe(arguments.words).steps
+                assert read_recipe(arguments.words).steps
             if words[0] == "sweep":
                 assert load_grid(*layers.split_words(arguments.words)).runs
 
 
-@pytest.mark.parametrize(
-    "file", sorted(ROOT.glob("benchmarks/*/*.yaml")), ids=lambda path: path.name
-)
+@pytest.mark.parametrize("file", SWEEPS, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_the_published_sweeps_load(file):
     assert len(load_grid(file).runs) >= 3
 

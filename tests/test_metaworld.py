@@ -4,21 +4,26 @@ import os
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import mujoco
 import numpy as np
 import pytest
 from metaworld.env_dict import ALL_V3_ENVIRONMENTS
 
+from planrl import layers
+from planrl.data.staging import StagedFrames
 from planrl.envs import MetaWorldEnv, PlanThenInteract
 from planrl.modes import ConstantMode
 from planrl.navigation import Navigator
 from planrl.planners import AITStar, StraightLine
 from planrl.training.evaluation import ObstacleWatch
 from planrl.training.seeds import Stream, episode_seeds
+from planrl.training.sweeps.grid import load_grid
 from planrl.waypoints import TrueWaypoint
 
 TASKS = ["assembly", "box-close", "coffee-push"]
+FIFTY = Path(__file__).parents[1] / "benchmarks" / "metaworld50" / "sweep.yaml"
 RANDOM_START = {"random_gripper": True}
 
 
@@ -118,6 +123,35 @@ def test_at_the_waypoint_the_fingertips_are_2_cm_above_the_object(task):
         top, _ = highest_and_lowest(model, data, parts)
         _, fingertips = highest_and_lowest(model, data, env._scene._fingers)
     assert fingertips - top == pytest.approx(0.02, abs=0.006)
+
+
+def test_the_tasks_are_metaworlds_fifty_and_each_has_a_recipe():
+    theirs = {name.removesuffix("-v3") for name in ALL_V3_ENVIRONMENTS}
+    assert len(theirs) == 50
+    assert theirs <= set(layers.shipped("task"))
+    assert {recipe.task for recipe in load_grid(FIFTY).runs.values()} == theirs
+
+
+@pytest.mark.parametrize("task", ["door-open", "button-press", "push", "lever-pull", "reach"])
+def test_navigation_to_any_kind_of_waypoint_disturbs_nothing_and_leaves_the_task_to_do(task):
+    navigator = Navigator(ConstantMode(), TrueWaypoint(), AITStar())
+    with MetaWorldEnv(task) as inner:
+        rest = inner.reset(seed=900)[1]["truth"]["points"]
+        env = PlanThenInteract(inner, navigator)
+        observation, info = env.reset(seed=900)
+        assert np.linalg.norm(observation["proprio"][:3] - info["truth"]["waypoint"]) < 0.02
+        np.testing.assert_allclose(info["truth"]["points"], rest, atol=0.005)
+        assert not info["success"]
+        outcomes = (inner.advance(inner.expert_action()) for _ in range(100))
+        assert next(reward for reward, *ended, _ in outcomes if any(ended)) == 1
+
+
+def test_a_drawer_is_staged_along_its_slide_only():
+    with MetaWorldEnv("drawer-open") as env:
+        ((episode, _),) = StagedFrames(count=40, per_layout=40).gather(env, [0])
+    handle, goal = np.ptp(episode.truth["points"], axis=0)
+    np.testing.assert_allclose([*handle[[0, 2]], *goal], 0, atol=1e-6)
+    assert 0.1 < handle[1] < 0.22  # It opens by 20 cm.
 
 
 def left_finger(image):

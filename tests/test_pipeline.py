@@ -5,12 +5,14 @@ import imageio.v2 as imageio
 import numpy as np
 import pytest
 import torch
+from toys import briefly
 
 import planrl
 from planrl.data.replay import Replay
 from planrl.envs import MetaWorldEnv
 from planrl.training import demonstrations, offline, video
 from planrl.training.evaluation import evaluate, run_episode
+from planrl.training.system import System
 from planrl.training.tensor_files import load_tensors
 
 PAPER_BRIEFLY = (
@@ -25,11 +27,8 @@ def test_the_run_folder_holds_what_it_promises(run):
     summary, rows = run.read_summary(), run.read_metrics()
     assert summary["env_steps"] == rows[-1]["env_steps"] == 600
     assert 300 < summary["interaction_steps"] == summary["updates"] < 600
-    assert (summary["label_frames"], summary["label_steps"], summary["privileged"]) == (
-        800,
-        800,
-        [],
-    )
+    assert (summary["label_frames"], summary["privileged"]) == (800, [])
+    assert 60 < summary["label_steps"] - 800 < 120  # Three episodes show where the waypoint is.
     assert list(summary["success"]) == ["train", "objects", "objects_gripper"]
     assert [row["evaluation_episodes"] for row in rows if "objects" in row] == [1, 5]
     assert summary["modenet"]["accuracy"] > 0.85
@@ -126,6 +125,21 @@ def test_held_out_frames_come_from_other_episodes_and_teach_nothing(
     assert len(set(used)) == len(used) == 7
     expert = tiny_run("planrl", "steps=0", out="expert", cores=2)
     torch.testing.assert_close(*(load_tensors(run.checkpoint)[0] for run in (staged, expert)))
+
+
+def test_demonstrations_are_cut_by_the_mode_or_recorded_from_the_hand_over():
+    def first_frame(recipe, *words):
+        system = System(briefly(recipe, words))
+        (episode,) = demonstrations.Demonstrations(system).for_agent()
+        return len(episode), episode.observations["proprio"][0]
+
+    oracles = "modenet=oracle", "navnet=oracle"
+    whole, home = first_frame("ibrl")
+    cut, arrival = first_frame("planrl", *oracles)
+    _, handed_over = first_frame("planrl", *oracles, "navigate_demos=true")
+    assert 10 < cut < whole - 3
+    assert min(np.linalg.norm((hand - home)[:3]) for hand in (arrival, handed_over)) > 0.03
+    assert not np.allclose(arrival, handed_over)
 
 
 class Spy(gym.Wrapper):

@@ -49,7 +49,9 @@ class Meter:
         if self.start is None:
             self.start = now
         elif step // WINDOW > self.start[0] // WINDOW and "evaluation_episodes" not in metrics:
-            steps, updates, cpu, wall, saving = (b - a for a, b in zip(self.start, now, strict=True))
+            steps, updates, cpu, wall, saving = (
+                b - a for a, b in zip(self.start, now, strict=True)
+            )
             cpu -= sum(self.yardsticks)
             row = {
                 "env_steps": step,

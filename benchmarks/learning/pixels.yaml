@@ -2,5 +2,5 @@
 format: 1
 profile: pixels
 task: [assembly, box-close, coffee-push]
-seed: 0
+seed: 3
 evaluation: {every: 0, videos: 0}

@@ -2,5 +2,5 @@
 format: 1
 steps: 10000
 task: [assembly-wall, box-close-wall, coffee-push-wall]
-seed: 0
+seed: 3
 evaluation.every: 0

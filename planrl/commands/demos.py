@@ -100,7 +100,7 @@ def _write(dataset: "Dataset", out: Path, format: str) -> None:
 def generate_demonstrations(recipe: "Recipe", out: str | Path, episodes: int | None = None) -> int:
     """Write whole, successful episodes of the recipe's scripted expert, and return how many.
 
-    With a navigator in the recipe, and simulator truth, the planner takes the hand to the true
+    With `navigate_demos`, a navigator and simulator truth, the planner takes the hand to the true
     waypoint first, which the expert needs to get past an obstacle.
 
     Args:
@@ -117,18 +117,19 @@ def generate_demonstrations(recipe: "Recipe", out: str | Path, episodes: int | N
     if not isinstance(count, int) or count < 1:
         raise InputError(f"bad value {count!r} for demos: give a number of episodes from 1")
     check_free(user_path(out))
-    with recipe.build("env", task=recipe.task) as env:
+    seeds = episode_seeds(recipe.seed, Stream.DEMONSTRATIONS)
+    with recipe.build("env", task=recipe.task, demonstration_seeds=seeds) as env:
         if getattr(env.unwrapped, "real", False) or not hasattr(env.unwrapped, "expert_action"):
             raise InputError("only a simulator with a scripted expert can generate demonstrations")
 
         def navigated(inner: Any) -> Any:
-            if recipe.nodes["navigator"] is None or "truth" not in env.reset(seed=0)[1]:
+            wanted = recipe.navigate_demos and recipe.nodes["navigator"]
+            if not wanted or "truth" not in env.reset(seed=0)[1]:
                 return inner
             planner = recipe.build("planner", seed=recipe.seed)
             parts = {"classifier": DistanceRule(), "predictor": TrueWaypoint(), "planner": planner}
             return PlanThenInteract(inner, recipe.build("navigator", **parts))
 
-        seeds = episode_seeds(recipe.seed, Stream.DEMONSTRATIONS)
         about = {"task": recipe.task, "fps": env.metadata.get("render_fps", 10)}
         with progress_bar("demonstrations", count, "episode", leave=False) as bar:
             bar.iterable = expert_episodes(env, count, seeds, navigated)

@@ -72,7 +72,9 @@ def _stage_jointed(env: Any, holding: bool, rng: np.random.Generator) -> tuple[T
     moment, other = rng.integers(len(shown.path), size=2)
     moved = holding or rng.random() < 0.5
     truth = env.place_joints(moved * rng.uniform(0.7, 1.1) * shown.joints[moment])
-    offset = shown.path[moment if holding else other] + rng.normal(0, 0.012 if holding else 0.035, 3)
+    offset = shown.path[moment if holding else other] + rng.normal(
+        0, 0.012 if holding else 0.035, 3
+    )
     opening = shown.openings[moment] if rng.random() < 0.5 else min(1, rng.uniform(0.28, 1.2))
     return truth, (truth["points"][0] + offset, opening)
 

@@ -42,8 +42,8 @@ class Poser:
         mujoco.mj_kinematics(self._model, self._data)
 
     def place_object(self, shift: np.ndarray, turn: np.ndarray) -> None:
-        """Move the free body from its rest by `shift` `[3]`, in metres, and turn it about its origin
-        by the rotation vector `turn` `[3]`, in radians. Both are in the robot's base frame."""
+        """Move the free body from its rest by `shift` `[3]`, in metres, and turn it about its
+        origin by the rotation vector `turn` `[3]`, in radians. Both are in the base frame."""
         qpos = self._data.qpos
         qpos[self._position] = self._rest[self._position] + shift
         rotation = np.array([1.0, 0.0, 0.0, 0.0])

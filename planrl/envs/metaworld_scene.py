@@ -23,7 +23,8 @@ class _Scene:
     Attributes:
         state: MetaWorld's observation, `[39]`.
         touched_obstacle: Whether the robot touched an obstacle at any time in the latest step.
-        robot_geoms: Which geoms are the robot's, as a mask. `hand_geoms` are those from the wrist on.
+        robot_geoms: Which geoms are the robot's, as a mask.
+        hand_geoms: Those from the wrist on.
     """
 
     task: Task

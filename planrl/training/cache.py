@@ -93,7 +93,7 @@ def _own_source() -> str:
     """Return a digest of planrl, leaving out the agents: no entry depends on them."""
     root = Path(__file__).parents[1]
     digest = hashlib.sha256()
-    for path in sorted([*root.glob("*/*"), *root.glob("*/native/*")]):
+    for path in sorted(root.rglob("*")):
         if path.suffix in (".py", ".so", ".cpp", ".hpp") and path.parent.name != "agents":
             digest.update(path.read_bytes())
     return digest.hexdigest()

@@ -49,9 +49,14 @@ class Demonstrations:
 
     def for_agent(self) -> list[Episode]:
         """Return their interaction steps with the features of the trained perception."""
-        if self.label_frames or isinstance(self._recipe.demos, str):
-            return [self._cut(self._annotate(episode)) for episode in self.whole]
-        return self._through_navigator()
+        recipe = self._recipe
+        if isinstance(recipe.demos, str) or self.label_frames:
+            return self._cut_whole()
+        record = self._through_navigator if recipe.navigate_demos else self._cut_whole
+        nodes = (*LABEL_NODES, *PERCEPTION_NODES, "planner", "navigator", "encoder", "bc_encoder")
+        weights = [fingerprint(self._system.parts.get(key)) for key in nodes]
+        key = {"count": recipe.demos, "navigated": recipe.navigate_demos, "weights": weights}
+        return _from_entry(cached("demos", recipe, nodes, lambda: _to_entry(record()), **key))
 
     @property
     def _seeds(self) -> range:
@@ -68,39 +73,42 @@ class Demonstrations:
         classifier = self._system.parts.get("modenet")
         if classifier is not None and hasattr(self._labeller, "modes"):
             return interaction_only(episode, self._labeller.modes(episode))
-        if classifier is None or is_privileged(classifier):
+        if classifier is None or (is_privileged(classifier) and not episode.truth):
             return episode
-        # A file holds no simulator truth for the labelling rule, but ModeNet has learnt that rule.
+        if is_privileged(classifier):
+            frames = Episode({**episode.observations, **episode.truth}).frames()
+        else:
+            frames = episode.frames()
         classifier.reset()
-        modes = np.array([classifier.probability(frame) > 0.5 for frame in episode.frames()])
+        modes = np.array([classifier.probability(frame) > 0.5 for frame in frames])
         return interaction_only(episode, modes) if modes.any() else episode
 
+    def _cut_whole(self) -> list[Episode]:
+        return [self._cut(self._annotate(episode)) for episode in self.whole]
+
     def _through_navigator(self) -> list[Episode]:
-        """Record the script from where the navigator hands over, or fetch that from the cache."""
-        system, recipe = self._system, self._recipe
+        with self._system.deploy(self._system.make_env()) as env:
+            return record_demonstrations(env, int(self._recipe.demos), self._seeds)
 
-        def record() -> Entry:
-            with system.deploy(system.make_env()) as env:
-                episodes = record_demonstrations(env, int(recipe.demos), self._seeds)
-            arrays = {
-                f"{index}/{key}": value
-                for index, episode in enumerate(episodes)
-                for key, value in dict(
-                    episode.observations, actions=episode.actions, rewards=episode.rewards
-                ).items()
-            }
-            return tensors(arrays), [episode.terminated for episode in episodes]
 
-        nodes = (*LABEL_NODES, *PERCEPTION_NODES, "planner", "navigator", "encoder", "bc_encoder")
-        weights = [fingerprint(system.parts.get(key)) for key in nodes]
-        stored, endings = cached(
-            "demos", recipe, nodes, record, count=recipe.demos, weights=weights
-        )
-        tables: list[dict[str, np.ndarray]] = [{} for _ in endings]
-        for name, value in stored.items():
-            index, _, key = name.partition("/")
-            tables[int(index)][key] = value.numpy()
-        return [
-            Episode(table, table.pop("actions"), table.pop("rewards"), terminated)
-            for table, terminated in zip(tables, endings, strict=True)
-        ]
+def _to_entry(episodes: list[Episode]) -> Entry:
+    arrays = {
+        f"{index}/{key}": value
+        for index, episode in enumerate(episodes)
+        for key, value in dict(
+            episode.observations, actions=episode.actions, rewards=episode.rewards
+        ).items()
+    }
+    return tensors(arrays), [episode.terminated for episode in episodes]
+
+
+def _from_entry(entry: Entry) -> list[Episode]:
+    stored, endings = entry
+    tables: list[dict[str, np.ndarray]] = [{} for _ in endings]
+    for name, value in stored.items():
+        index, _, key = name.partition("/")
+        tables[int(index)][key] = value.numpy()
+    return [
+        Episode(table, table.pop("actions"), table.pop("rewards"), terminated)
+        for table, terminated in zip(tables, endings, strict=True)
+    ]
