@@ -1,5 +1,6 @@
 """The examples in the README and the manual, with training cut down to seconds."""
 
+import pkgutil
 import re
 import runpy
 import shlex
@@ -77,6 +78,25 @@ def test_the_published_sweeps_load(file):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_covers_every_component_and_public_name():
+    text = "".join(
+        (ROOT / "docs" / name).read_text("utf-8") for name in ("components.md", "api.md")
+    )
+    listed = {pkgutil.resolve_name(path) for path in re.findall(r"^::: (\S+)", text, re.M)}
+    components = (
+        registry.lookup(kind, n) for kind in registry.kinds() for n in registry.names(kind)
+    )
+    assert {*components, *(getattr(planrl, name) for name in planrl.__all__)} <= listed
+
+
+def test_the_manuals_fetch_recipe_is_the_published_one():
+    (block,) = blocks(ROOT / "docs" / "environments.md", "yaml")
+    Path("fetch.yaml").write_text(block)
+    assert planrl.load_recipe("fetch.yaml") == planrl.load_recipe(
+        ROOT / "examples/fetch/fetch.yaml"
+    )
 
 
 def test_the_manual_names_every_component():
