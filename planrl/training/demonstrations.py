@@ -87,7 +87,7 @@ class Demonstrations:
         return [self._cut(self._annotate(episode)) for episode in self.whole]
 
     def _through_navigator(self) -> list[Episode]:
-        with self._system.deploy(self._system.make_env()) as env:
+        with closing(self._system.deploy(self._system.make_env())) as env:
             return record_demonstrations(env, int(self._recipe.demos), self._seeds)
 
 

@@ -77,12 +77,12 @@ def _repeats(env: GymnasiumEnv) -> Iterator[str]:
         yield "every episode succeeds without a move: is success right?"
     first, (again, _) = outcomes[0][0], _play(env, _STILL, SEEDS[0])
     for key, space in env.entries.space().items():
-        columns = [np.array([frame[key] for frame in frames]) for frames in (first, again)]
-        if columns[0].shape[1:] != space.shape or columns[0].dtype != space.dtype:
-            yield f"{key} is {list(columns[0].shape[1:])} {columns[0].dtype}, unlike its space"
-        elif not np.isfinite(columns[0]).all():
+        one, other = (np.array([frame[key] for frame in frames]) for frames in (first, again))
+        if one.shape[1:] != space.shape or one.dtype != space.dtype:
+            yield f"{key} is {list(one.shape[1:])} {one.dtype}, unlike its space"
+        elif not np.isfinite(one).all():
             yield f"{key} is not finite everywhere"
-        elif columns[0].shape != columns[1].shape or not np.allclose(*columns, atol=1e-5):
+        elif one.shape != other.shape or not np.allclose(one, other, atol=1e-5):
             yield f"{key} differs between two episodes of one seed: draw from self.np_random only"
             return
 

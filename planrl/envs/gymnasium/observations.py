@@ -137,7 +137,7 @@ class ObservationMap:
             return str(unknown("key", key, self._spaces))
         space = self._spaces[key]
         shape = space.shape or ()
-        if len(shape) != 3 or 3 not in (shape[0], shape[2]) or space.dtype != np.uint8:
+        if len(shape) != 3 or 3 not in shape[::2] or space.dtype != np.uint8:
             return f"{key} is {list(shape)} {space.dtype}, not [H, W, 3] or [3, H, W] uint8"
         return None
 
