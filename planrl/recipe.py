@@ -47,12 +47,14 @@ class Evaluation:
         episodes: Episodes in each setting at the end.
         every: Environment steps between the evaluations on the way; 0 for none.
         interim_episodes: Episodes in each setting for those.
+        full_at: The environment steps at which one on the way has all `episodes`; 0 for none.
         videos: Episodes in `rollout.mp4`; 0 for no video.
     """
 
     episodes: Annotated[int, Interval(ge=1, le=100_000)] = 100
     every: NonNegativeInt = 5000
     interim_episodes: Annotated[int, Interval(ge=1, le=100_000)] = 20
+    full_at: NonNegativeInt = 0
     videos: Annotated[int, Interval(ge=0, le=20)] = 3
 
 

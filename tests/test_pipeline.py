@@ -112,6 +112,13 @@ def test_a_seed_gives_the_same_run_with_or_without_the_cache_and_evaluations(
         assert not torch.equal(weights(change, change, "steps=0")[key], first[key])
 
 
+def test_a_full_evaluation_on_the_way_takes_the_place_of_a_short_one(tiny_run):
+    short = ("evaluation.every=50", "evaluation.interim_episodes=1")
+    run = tiny_run("ibrl", *short, "evaluation.episodes=2", "evaluation.full_at=100")
+    scored = [(row["env_steps"], row["evaluation_episodes"]) for row in run.read_metrics()]
+    assert scored == [(50, 1), (100, 2), (150, 2)]
+
+
 def test_held_out_frames_come_from_other_episodes_and_teach_nothing(
     tiny_run, tmp_path, monkeypatch
 ):

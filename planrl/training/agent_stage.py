@@ -57,23 +57,23 @@ class AgentStage:
     def _in_simulation(self) -> None:
         """Episodes are short and repeat exactly, so a signal can wait and a crash costs little."""
         with DeferredInterrupts() as interrupts:
-            for _ in self._episodes(self._recipe.evaluation.every):
+            for _ in self._episodes():
                 if interrupts.pending or self._checkpointer.due:
                     self._save()
                     interrupts.deliver()
         interrupts.deliver()
 
     def _on_the_robot(self) -> None:
-        """Nothing can be played again, and no evaluation can interrupt a training episode."""
+        """Nothing can be played again, so every episode is saved."""
         try:
-            for _ in self._episodes(evaluate_every=0):
+            for _ in self._episodes():
                 self._save()
         except (Fault, KeyboardInterrupt):
             self._save()  # The broken episode is not in replay, but its steps count.
             raise
         self._save()
 
-    def _episodes(self, evaluate_every: int) -> Iterator[None]:
+    def _episodes(self) -> Iterator[None]:
         """Spend the budget, and pause between episodes."""
         system, recipe, metrics = self._system, self._recipe, self._metrics
         env = system.deploy(
@@ -90,22 +90,30 @@ class AgentStage:
             for step in steps:
                 bar.set_postfix(success=f"{metrics.success or 0:.2f}", refresh=False)
                 bar.update(step.env_steps - metrics.env_steps)
-                self._count(step, evaluate_every)
+                self._count(step)
                 if step.success is not None and step.env_steps < recipe.steps:
                     yield
 
-    def _count(self, step: Step, evaluate_every: int) -> None:
+    def _count(self, step: Step) -> None:
         recipe, metrics = self._recipe, self._metrics
         before, now = metrics.env_steps, step.env_steps
         metrics.add(step)
         metrics.add_updates(self._learner.take_losses())
         if now == recipe.steps:
             return  # The final evaluation writes the last row.
-        if _passed(evaluate_every, before, now):
-            episodes = recipe.evaluation.interim_episodes
+        if episodes := self._evaluation_episodes(before, now):
             metrics.write_row(evaluate(self._system, episodes, recipe.seed, self._cores))
         elif _passed(ROW_EVERY, before, now):
             metrics.write_row()
+
+    def _evaluation_episodes(self, before: int, now: int) -> int:
+        """Return how many episodes to score after the step between two counts; mostly none."""
+        evaluation = self._recipe.evaluation
+        if self._system.real:
+            return 0  # The only arm is in the middle of a training episode.
+        if before < evaluation.full_at <= now:
+            return evaluation.episodes
+        return evaluation.interim_episodes if _passed(evaluation.every, before, now) else 0
 
     def _save(self) -> None:
         self._learner.wait()
