@@ -1,0 +1,2 @@
+# No ModeNet: the navigator hands over on arrival, and never comes back.
+modenet: constant

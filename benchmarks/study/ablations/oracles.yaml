@@ -1,0 +1,3 @@
+# Modes and waypoints from simulator truth.
+modenet: oracle
+navnet: oracle

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Run what the study still lacks, and redraw its figures and tables. About a day of one core.
+# Usage: benchmarks/study/run.sh [main|pixels|ablations] [key=value ...] [options of planrl sweep]
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+python=${PYTHON:-.venv/bin/python}
+parts=(main pixels ablations)
+if [[ -e benchmarks/study/${1:-}.yaml ]]; then
+  parts=("$1")
+  shift
+fi
+for part in "${parts[@]}"; do
+  # Git keeps each run's recipe, metrics and summary, so a fresh clone skips the finished ones.
+  out=benchmarks/results/study/$part
+  "$python" -m planrl sweep "benchmarks/study/$part.yaml" "$@" --out "$out/folders"
+  "$python" -m planrl report "$out/folders" --out "$out"
+  [[ $part == ablations ]] || "$python" benchmarks/study/claims.py "$out"
+done
