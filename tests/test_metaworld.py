@@ -216,10 +216,11 @@ def test_only_a_planned_path_stays_clear_of_the_wall(task, planner, touches):
 
 
 def in_a_new_process(code, **variables):
-    hidden = ("DISPLAY", "MUJOCO_GL", "PYOPENGL_PLATFORM")
+    hidden = ("DISPLAY", "MUJOCO_GL", "PYOPENGL_PLATFORM", "MESA_SHADER_CACHE_DISABLE")
     environment = {key: value for key, value in os.environ.items() if key not in hidden}
     command = [sys.executable, "-c", code]
-    return subprocess.run(command, env=environment | variables, capture_output=True, text=True)
+    environment |= variables
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
 
 
 RENDER = "from planrl.envs import MetaWorldEnv as E; print(E('assembly').reset()[0]['image'].std())"
@@ -235,9 +236,28 @@ def test_rendering_works_headless_whichever_comes_first(order):
     assert float(process.stdout) > 20
 
 
-def test_a_renderer_with_worker_threads_is_not_forked():
+@pytest.mark.parametrize(
+    "threads", [{"LP_NUM_THREADS": "2"}, {"MESA_SHADER_CACHE_DISABLE": "false"}], ids=str
+)
+def test_a_renderer_with_threads_of_its_own_is_not_forked(threads):
     code = "from planrl.envs import MetaWorldEnv as E; print(E('assembly').forkable)"
-    assert in_a_new_process(code, LP_NUM_THREADS="2").stdout == "False\n"
+    assert in_a_new_process(code, **threads).stdout == "False\n"
+
+
+FORKED_FIRST_FRAMES = """
+from planrl.envs import MetaWorldEnv
+from planrl.training.forking import forked_map
+
+env = MetaWorldEnv("assembly")
+def frame():
+    return env.reset(seed=0)[0]["image"].tobytes()
+print(env.forkable, list(forked_map(frame, [(), ()], workers=2)) == [frame()] * 2)
+"""
+
+
+def test_forks_render_on_a_machine_that_has_never_compiled_a_shader(tmp_path):
+    process = in_a_new_process(FORKED_FIRST_FRAMES, MESA_SHADER_CACHE_DIR=str(tmp_path))
+    assert process.stdout == "True True\n", process.stderr
 
 
 def test_without_opengl_the_error_names_the_package():

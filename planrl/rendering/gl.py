@@ -26,6 +26,8 @@ def shared_context() -> Any:
         importlib.import_module("torch._dynamo")
     # Mesa's worker threads cost more than they save on frames this small.
     os.environ.setdefault("LP_NUM_THREADS", "0")
+    # A fork lacks the thread that writes this cache, and would wait for it at the first new shader.
+    os.environ.setdefault("MESA_SHADER_CACHE_DISABLE", "true")
     backend = _backend()
     try:
         context = importlib.import_module(f"mujoco.{backend}").GLContext(1, 1)
@@ -45,7 +47,7 @@ def _release(context: Any) -> None:
 
 
 def survives_forking() -> bool:
-    """Whether a forked process can go on rendering: only Mesa can, and without worker threads."""
+    """Whether a forked process can go on rendering: only Mesa can, and without its threads."""
     threads = Path("/proc/self/task").glob("*/comm")
     plain_mesa = sys.platform == "linux" and _backend() == "osmesa"
     return plain_mesa and not any(map(_is_mesas, threads))
@@ -53,7 +55,8 @@ def survives_forking() -> bool:
 
 def _is_mesas(thread: Path) -> bool:
     with contextlib.suppress(OSError):  # The thread has ended meanwhile.
-        return thread.read_bytes().startswith(b"llvmpipe")
+        name = thread.read_bytes()
+        return name.startswith(b"llvmpipe") or b":disk$" in name
     return False
 
 
