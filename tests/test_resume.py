@@ -65,8 +65,8 @@ def at_step(monkeypatch, when, do):
     """Call `do` once, at the first step of training from `when` on."""
     count, done = agent_stage.AgentStage._count, []
 
-    def counting(stage, step, every):
-        count(stage, step, every)
+    def counting(stage, step):
+        count(stage, step)
         if step.env_steps >= when and not done:
             done.append(True)
             do(stage)
