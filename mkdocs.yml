@@ -45,6 +45,7 @@ nav:
       - docs/planner-checkers.md
   - Results:
       - docs/results.md
+      - benchmarks/results/metaworld50.md
       - docs/planner-benchmarks.md
   - Reference:
       - docs/components.md
