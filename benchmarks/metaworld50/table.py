@@ -15,7 +15,7 @@ from tqdm import tqdm
 from planrl.envs import MetaWorldEnv
 from planrl.files import write_atomically, write_table
 from planrl.training.reports.runs import Run, read_runs
-from planrl.training.reports.tables import run_rows
+from planrl.training.reports.tables import markdown_table, run_rows
 from planrl.training.seeds import Stream, episode_seeds
 
 TABLE = Path(__file__).parents[1] / "results" / "metaworld50.csv"
@@ -65,7 +65,7 @@ def markdown(rows: Rows, tasks: list[str]) -> str:
     reached = (sum(share >= LEVEL for share in each) for each in columns.values())
     lines.append([f"**Tasks at {LEVEL} or more**, of {len(tasks)}", *map(str, reached)])
     heading = "# Success on new layouts in MetaWorld's tasks\n\n"
-    return heading + "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+    return heading + markdown_table(lines)
 
 
 def draw(rows: Rows, tasks: list[str]) -> None:

@@ -14,6 +14,7 @@ from statistics import fmean
 from planrl.files import write_atomically
 from planrl.training.reports.intervals import bootstrap
 from planrl.training.reports.runs import Run, read_runs
+from planrl.training.reports.tables import markdown_table
 
 OURS = "planrl"
 SUCCESS = {"train": 0.85, "objects": 0.80, "objects_gripper": 0.80}
@@ -73,7 +74,7 @@ def main() -> None:
     runs, _ = read_runs([part])
     lines = [["Claim", "Paper", "Measured", "Runs", "Verdict"], ["---", *["---:"] * 3, "---"]]
     lines += [judge(words, level, scores) for words, level, scores in claims(runs) if scores]
-    text = "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+    text = markdown_table(lines)
     write_atomically(part / "claims.md", text.encode())
     print(text, end="")
 

@@ -127,11 +127,16 @@ def markdown(rows: Sequence[Row], names: Sequence[str]) -> str:
                 *(f"{steps} ({row['reached']} of {row['runs']})", f"{row['seconds'] / 60:.1f}"),
             ]
         )
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines) + (
+    return markdown_table(lines) + (
         "\nMean final success, with 95% intervals: (bootstrap over seeds) [Wilson over episodes].\n"
         f"Steps to {LEVEL} training success and minutes are medians; beside the steps is how many "
         "runs got there.\n"
     )
+
+
+def markdown_table(lines: Sequence[Sequence[str]]) -> str:
+    """Join cells that are already Markdown: the header, the alignments, and then the rows."""
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
 def _score(row: Row, name: str) -> str:
