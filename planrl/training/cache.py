@@ -6,7 +6,6 @@ import json
 import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +17,10 @@ from planrl import registry
 from planrl.errors import InputError
 from planrl.layers import NODES
 from planrl.recipe import Recipe
+from planrl.training.machine import package_versions, processor
 from planrl.training.tensor_files import DamagedFile, load_tensors, save_tensors
 
 Entry = tuple[Mapping[str, Tensor], Any]
-
-PACKAGES = ("planrl", "torch", "torchrl", "lightning", "mujoco", "metaworld", "gymnasium", "numpy")
 
 
 def cache_folder() -> Path:
@@ -35,26 +33,21 @@ def cache_folder() -> Path:
     return folder.expanduser()
 
 
-@cache
-def package_versions() -> dict[str, str]:
-    return {package: version(package) for package in PACKAGES}
-
-
 def cached(
     name: str, recipe: Recipe, nodes: Iterable[str], make: Callable[[], Entry], **more: Any
 ) -> Entry:
     """Return the entry that `make` gives, from the cache if an equal run has made it before.
 
-    The key covers the task, seed, device and threads, the given nodes and the source of their
-    components, planrl's own source, the packages' versions, and `more`. Nothing is cached if any
-    of that names a file, which may change, or if a component sets `cacheable = False`.
+    The key covers the task, seed, device, threads and processor, the given nodes and the source
+    of their components, planrl's own source, the packages' versions, and `more`. Nothing is cached
+    if any of that names a file, which may change, or if a component sets `cacheable = False`.
     """
     used = {key: node for key in nodes if (node := recipe.nodes[key]) is not None}
     classes = [registry.lookup(NODES[key], node["name"]) for key, node in used.items()]
     if _names_a_file([used, more]) or not all(getattr(each, "cacheable", True) for each in classes):
         return make()
     sources = [_source(component) for component in classes]
-    settings = recipe.task, recipe.seed, recipe.device, recipe.threads
+    settings = recipe.task, recipe.seed, recipe.device, recipe.threads, processor()
     everything = [settings, used, sources, _own_source(), package_versions(), more]
     key = hashlib.sha256(json.dumps(everything, sort_keys=True).encode()).hexdigest()[:24]
     path = cache_folder() / f"{recipe.task}-{name}-{key}.safetensors"

@@ -12,11 +12,12 @@ from planrl.files import write_atomically
 from planrl.recipe import Recipe, load_recipe
 from planrl.run_folder import RunFolder
 from planrl.training.agent_stage import AgentStage
-from planrl.training.cache import cache_folder, package_versions
+from planrl.training.cache import cache_folder
 from planrl.training.checkpoints import Checkpoint, read_checkpoint
 from planrl.training.curves import draw_curves
 from planrl.training.demonstrations import Demonstrations
 from planrl.training.evaluation import evaluate
+from planrl.training.machine import package_versions, processor
 from planrl.training.metrics import Metrics
 from planrl.training.offline import Labels, train_perception
 from planrl.training.seeds import seed_stage
@@ -153,5 +154,6 @@ def _summary(system: System, metrics: Metrics, final: dict[str, Any]) -> dict[st
         "navigation": final["navigation"],
         "privileged": system.privileged,
         "seconds": round(metrics.seconds, 1),
+        "processor": processor(),
         "versions": package_versions(),
     }

@@ -1,0 +1,18 @@
+"""What, besides its recipe, decides a run's rounding and so its exact result."""
+
+from functools import cache
+from importlib.metadata import version
+
+import torch
+
+PACKAGES = ("planrl", "torch", "torchrl", "lightning", "mujoco", "metaworld", "gymnasium", "numpy")
+
+
+@cache
+def package_versions() -> dict[str, str]:
+    return {package: version(package) for package in PACKAGES}
+
+
+def processor() -> str:
+    """Return the processor's name and the instructions that torch uses: "AMD EPYC, AVX2"."""
+    return f"{torch.cpu.get_capabilities()['cpu_name']}, {torch.backends.cpu.get_cpu_capability()}"
