@@ -44,6 +44,7 @@ nav:
       - docs/planner.md
       - docs/planner-checkers.md
   - Results:
+      - docs/study.md
       - docs/results.md
       - benchmarks/results/metaworld50.md
       - docs/planner-benchmarks.md

@@ -10,7 +10,7 @@ from toys import briefly
 import planrl
 from planrl.data.replay import Replay
 from planrl.envs import MetaWorldEnv
-from planrl.training import demonstrations, offline, video
+from planrl.training import cache, demonstrations, offline, video
 from planrl.training.evaluation import evaluate, run_episode
 from planrl.training.system import System
 from planrl.training.tensor_files import load_tensors
@@ -35,6 +35,7 @@ def test_the_run_folder_holds_what_it_promises(run):
     assert summary["navnet"]["median_cm"] < 1
     assert summary["navigation"]["classifier"] >= 8  # Evaluation goes through the navigator.
     assert summary["versions"]["torch"] == torch.__version__
+    assert summary["processor"].endswith(f", {torch.backends.cpu.get_cpu_capability()}")
     assert planrl.load_recipe(run.recipe).task == "coffee-push"
     assert imageio.imread(run.curves).std() > 10
 
@@ -110,6 +111,15 @@ def test_a_seed_gives_the_same_run_with_or_without_the_cache_and_evaluations(
     key = "perception.heat_maps.image.layers.0.weight"
     for change in ("seed=1", "frames.per_layout=2"):
         assert not torch.equal(weights(change, change, "steps=0")[key], first[key])
+
+
+def test_processors_that_share_a_cache_keep_their_own_entries(tmp_path, monkeypatch):
+    def entry(processor, made):
+        monkeypatch.setattr(cache, "processor", lambda: processor)
+        return cache.cached("entry", planrl.load_recipe(), [], lambda: ({}, made))[1]
+
+    monkeypatch.setenv("PLANRL_CACHE", str(tmp_path))
+    assert [entry("one", 1), entry("other", 2), entry("one", 3)] == [1, 2, 1]
 
 
 def test_a_full_evaluation_on_the_way_takes_the_place_of_a_short_one(tiny_run):

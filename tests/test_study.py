@@ -1,4 +1,5 @@
-import runpy
+import importlib
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -9,6 +10,12 @@ from planrl.training.reports.runs import Run
 from planrl.training.sweeps.grid import load_grid
 
 STUDY = Path(__file__).parents[1] / "benchmarks" / "study"
+
+
+@pytest.fixture
+def script(monkeypatch):
+    monkeypatch.syspath_prepend(STUDY)
+    return importlib.import_module
 
 
 @pytest.mark.parametrize(("part", "recipes", "seeds"), [("main", 5, 7), ("pixels", 2, 2)])
@@ -32,21 +39,68 @@ def test_the_plain_learner_differs_from_the_papers_in_size_and_pace_alone():
     }
 
 
-def test_claims_are_judged_by_their_intervals():
-    script = runpy.run_path(str(STUDY / "claims.py"))
-    networks = {
-        "modenet": dict.fromkeys(("accuracy", "precision", "recall", "f1"), 0.87),
-        "navnet": {"within_2cm": 0.95},
-    }
-    scores = {"planrl": [(0.9, 0.7), (1.0, 0.9)], "bc": [(None, 0.2), (None, 0.4)]}
+@pytest.mark.parametrize("part", ["main", "pixels", "ablations"])
+def test_the_published_runs_are_those_of_the_sweep_files(script, part):
+    """A changed default renames a sweep's runs, and the published ones would no longer count."""
+    published = {path.name for path in (script("page").RESULTS / part).glob("folders/[!.]*")}
+    assert published <= set(load_grid(STUDY / f"{part}.yaml").runs)
+
+
+def test_the_page_shows_what_the_published_runs_give(script):
+    page = script("page")
+    text = page.PAGE.read_text("utf-8")
+    assert page.fill(text.replace("| --- ", "| stale ")) == text
+
+
+@pytest.mark.parametrize(
+    ("seeds", "text", "verdict"),
+    [
+        ([0.9, 0.9, 0.9], "0.90 (0.90 to 0.90)", "holds"),
+        ([0.8, 0.8, 0.8], "0.80 (0.80 to 0.80)", "holds"),
+        ([0.6, 0.6, 0.9], "0.70 (0.60 to 0.90)", "open"),
+        ([0.4, 0.4, 0.7], "0.50 (0.40 to 0.70)", "fails"),
+        ([0.9, 1.0], "0.95 (0.90 to 1.00)", "seems to hold"),
+        ([0.1, 0.2], "0.15 (0.10 to 0.20)", "seems to fail"),
+        ([1.0], "1.00", "open"),
+    ],
+)
+def test_a_claim_is_judged_by_its_interval(script, seeds, text, verdict):
+    measure = script("claims").Measure({("a", seed): score for seed, score in enumerate(seeds)})
+    assert (measure.text(), measure.verdict(0.8)) == (text, verdict)
+
+
+def test_leads_are_taken_seed_by_seed(script):
+    scores = {"planrl": [(0.9, 0.7), (1.0, 0.9), (0.0, 0.0)], "bc": [(None, 0.2), (None, 0.4)]}
     runs = [
-        Run(name, {"task": "a", "seed": seed, "success": {"train": t, "objects": o}} | networks, [])
+        Run(name, {"task": "a", "seed": seed, "success": {"train": t, "objects": o}}, [])
         for name, seeds in scores.items()
         for seed, (t, o) in enumerate(seeds)
     ]
-    table = {claim[0]: script["judge"](*claim)[2:] for claim in script["claims"](runs) if claim[2]}
-    assert table["Success, `train`"] == ["0.95 (0.90 to 1.00)", "2", "holds"]
-    assert table["Success, `objects`"] == ["0.80 (0.70 to 0.90)", "2", "open"]
-    assert table["Lead over `bc`, `objects`"] == ["0.50 (0.50 to 0.50)", "2", "holds"]
-    assert table["`modenet`, `accuracy`"][-1] == "fails"
-    assert "Lead over `bc`, `train`" not in table
+    _, row = script("page").Tables({"main": runs, "pixels": []}).leads()
+    assert row == ["`fast`", "`bc`", "–", "+0.50 (+0.50 to +0.50) **seems to hold**", "–"]
+
+
+def test_the_shape_of_bcs_share_leaves_out_the_warm_up(script):
+    updates_and_shares = [(0, 1), (200, 0.6), (700, 0.1), (1200, 0.3), (1700, 0.8), (2200, 0.5)]
+    rows = [
+        {"interaction_steps": 500 * k, "updates": updates, "bc_share": share}
+        for k, (updates, share) in enumerate(updates_and_shares, start=1)
+    ]
+    assert script("claims").bc_shares(Run("plain", {}, rows)) == pytest.approx((0.2, 0.8, 0.5))
+
+
+def test_a_repeated_run_is_compared_number_by_number(script, tiny_run, monkeypatch, capsys):
+    run = tiny_run("ibrl")
+    monkeypatch.setenv("PLANRL_CACHE", "")  # The script sets this, and here it is put back.
+    monkeypatch.setattr("sys.argv", ["repeat.py", str(run.path), "--cores", "1"])
+    assert script("repeat").main() == 0
+    assert capsys.readouterr().out == "run: the same\n"
+
+    summary = json.loads(run.summary.read_text())
+    run.summary.write_text(json.dumps(summary | {"updates": 1, "processor": "another"}))
+    run.metrics.write_text(run.metrics.read_text().replace("\n150,", "\n151,"))
+    assert script("repeat").main() == 1
+    _, metrics, updates, processor = capsys.readouterr().out.splitlines()
+    assert metrics == "  the metrics differ from row 1"
+    assert updates == f"  updates was 1, and is {summary['updates']}"
+    assert processor.startswith("  processor was another")

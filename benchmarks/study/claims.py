@@ -1,83 +1,93 @@
-"""Set the paper's claims beside a part of the study: `python claims.py PART` writes `claims.md`.
+"""Measuring the paper's claims in the study's runs, and judging them by their intervals."""
 
-A claim holds if the whole 95% interval over seeds reaches the paper's figure, fails if none of it
-does, and is otherwise open. A seed gives two recipes the same demonstrations and episodes, so
-a lead is resampled in pairs.
-"""
-
-import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import pairwise
 from statistics import fmean
 
-from planrl.files import write_atomically
-from planrl.training.reports.intervals import bootstrap
-from planrl.training.reports.runs import Run, read_runs
-from planrl.training.reports.tables import markdown_table
-
-OURS = "planrl"
-SUCCESS = {"train": 0.85, "objects": 0.80, "objects_gripper": 0.80}
-LEAD = {"train": 0.10, "objects": 0.30, "objects_gripper": 0.30}
-"""The low ends of the paper's ranges."""
-PERCEPTION = {
-    ("modenet", "accuracy"): 0.89,
-    ("modenet", "precision"): 0.80,
-    ("modenet", "recall"): 0.90,
-    ("modenet", "f1"): 0.85,
-    ("navnet", "within_2cm"): 0.93,
-}
-
-Scores = dict[tuple[str, int], float]
-"""By task and seed."""
-Claim = tuple[str, float, Scores]
+from planrl.training.reports.intervals import Interval, bootstrap
+from planrl.training.reports.runs import Run
 
 
-def claims(runs: Sequence[Run]) -> Iterator[Claim]:
-    """Yield each claim's words, the least figure that bears it out, and what the runs measured."""
+@dataclass(frozen=True)
+class Measure:
+    """One quantity, by task and seed."""
 
-    def measure(method: str, read: Callable[[dict], float | None]) -> Scores:
-        found = {(r.task, r.summary["seed"]): read(r.summary) for r in runs if r.method == method}
-        return {key: value for key, value in found.items() if value is not None}
+    values: dict[tuple[str, int], float]
 
-    def success(method: str, name: str) -> Scores:
-        return measure(method, lambda summary: summary["success"].get(name))
+    @classmethod
+    def of(cls, runs: Iterable[Run], method: str, read: Callable[[Run], float | None]) -> "Measure":
+        found = {(run.task, run.summary["seed"]): read(run) for run in runs if run.method == method}
+        return cls({key: value for key, value in found.items() if value is not None})
 
-    def perception(network: str, name: str) -> Scores:
-        return measure(OURS, lambda summary: summary[network][name])
+    def __sub__(self, other: "Measure") -> "Measure":
+        """A seed gives two recipes the same demonstrations and episodes, so they are paired."""
+        shared = sorted(self.values.keys() & other.values.keys())
+        return Measure({key: self.values[key] - other.values[key] for key in shared})
 
-    for name, level in SUCCESS.items():
-        yield f"Success, `{name}`", level, success(OURS, name)
-    for name, level in LEAD.items():
-        for baseline in sorted({run.method for run in runs} - {OURS}):
-            ours, theirs = success(OURS, name), success(baseline, name)
-            leads = {key: ours[key] - theirs[key] for key in ours if key in theirs}
-            yield f"Lead over `{baseline}`, `{name}`", level, leads
-    for (network, name), level in PERCEPTION.items():
-        yield f"`{network}`, `{name}`", level, perception(network, name)
+    @property
+    def _tasks(self) -> list[list[float]]:
+        tasks = defaultdict(list)
+        for (task, _), value in self.values.items():
+            tasks[task].append(value)
+        return list(tasks.values())
 
+    @property
+    def interval(self) -> Interval | None:
+        return bootstrap(*self._tasks)
 
-def judge(words: str, level: float, scores: Scores) -> list[str]:
-    tasks = defaultdict(list)
-    for (task, _), score in scores.items():
-        tasks[task].append(score)
-    measured, verdict = f"{fmean(map(fmean, tasks.values())):.2f}", "open: one seed"
-    if interval := bootstrap(*tasks.values()):
+    def text(self, form: str = "z.2f") -> str:
+        """Return the mean over tasks, with its interval over seeds."""
+        if not self.values:
+            return "–"
+        mean = format(fmean(map(fmean, self._tasks)), form)
+        if (interval := self.interval) is None:
+            return mean
+        return f"{mean} ({interval[0]:{form}} to {interval[1]:{form}})"
+
+    def verdict(self, level: float) -> str:
+        """A claim holds if its whole interval reaches `level`, and fails if none of it does."""
+        if (interval := self.interval) is None:
+            return "open"
         low, high = interval
-        measured += f" ({low:.2f} to {high:.2f})"
-        verdict = "holds" if low >= level else "fails" if high < level else "open"
-    return [words, f"{level:.2f}", measured, str(len(scores)), verdict]
+        if low < level <= high:
+            return "open"
+        if min(map(len, self._tasks)) < 3:
+            return "seems to hold" if low >= level else "seems to fail"
+        return "holds" if low >= level else "fails"
 
 
-def main() -> None:
-    part = Path(sys.argv[1])
-    runs, _ = read_runs([part])
-    lines = [["Claim", "Paper", "Measured", "Runs", "Verdict"], ["---", *["---:"] * 3, "---"]]
-    lines += [judge(words, level, scores) for words, level, scores in claims(runs) if scores]
-    text = markdown_table(lines)
-    write_atomically(part / "claims.md", text.encode())
-    print(text, end="")
+def final(name: str) -> Callable[[Run], float | None]:
+    return lambda run: run.summary["success"].get(name)
 
 
-if __name__ == "__main__":
-    main()
+def evaluated_at(steps: int, name: str) -> Callable[[Run], float | None]:
+    """Navigation takes several steps at once, so an evaluation may come a few steps late."""
+    return lambda run: next(
+        (row[name] for row in run.metrics if row["env_steps"] >= steps and name in row), None
+    )
+
+
+def area(run: Run) -> float | None:
+    """Return the mean height of the training curve: high if the agent learnt early."""
+    curve = run.success_by_interval()
+    return fmean(row["success"] for row in curve) if curve else None
+
+
+def bc_shares(run: Run) -> tuple[float, float, float]:
+    """Return BC's share of the actions in the first 1,000 steps of learning, and in the first and
+    the second half of the rest. A warm-up, in which only BC acts, is left out."""
+    start = {"interaction_steps": 0.0, "updates": 0.0}
+    shares = [
+        row["bc_share"]
+        for before, row in pairwise([start, *run.metrics])
+        if "bc_share" in row and _idle(row) == _idle(before)
+    ]
+    half = 2 + (len(shares) - 2) // 2
+    return fmean(shares[:2]), fmean(shares[2:half]), fmean(shares[half:])
+
+
+def _idle(row: dict[str, float]) -> float:
+    """Return the agent's steps that no update followed. The study's agents update every step."""
+    return row["interaction_steps"] - row["updates"]

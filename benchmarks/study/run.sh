@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Run what the study still lacks, and redraw its figures and tables. About a day of one core.
+# Run what the study still lacks, and redraw its figures and tables. About 17 hours of one core.
 # Usage: benchmarks/study/run.sh [main|pixels|ablations] [key=value ...] [options of planrl sweep]
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -14,5 +14,5 @@ for part in "${parts[@]}"; do
   out=benchmarks/results/study/$part
   "$python" -m planrl sweep "benchmarks/study/$part.yaml" "$@" --out "$out/folders"
   "$python" -m planrl report "$out/folders" --out "$out"
-  [[ $part == ablations ]] || "$python" benchmarks/study/claims.py "$out"
 done
+"$python" benchmarks/study/page.py

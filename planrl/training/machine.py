@@ -15,4 +15,6 @@ def package_versions() -> dict[str, str]:
 
 def processor() -> str:
     """Return the processor's name and the instructions that torch uses: "AMD EPYC, AVX2"."""
-    return f"{torch.cpu.get_capabilities()['cpu_name']}, {torch.backends.cpu.get_cpu_capability()}"
+    found = torch.cpu.get_capabilities()
+    name = found.get("cpu_name", found["architecture"])  # torch promises only the second.
+    return f"{name}, {torch.backends.cpu.get_cpu_capability()}"

@@ -35,6 +35,7 @@ def run_rows(runs: Sequence[Run]) -> Iterator[Row]:
             **_pick(summary, "navnet", "median_cm", "within_2cm"),
             **_pick(summary, "navigation", "no_path", "gave_up", "recall", "touched_obstacle"),
             "privileged": " ".join(summary["privileged"]),
+            "processor": summary.get("processor"),
         }
 
 
