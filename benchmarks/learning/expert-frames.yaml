@@ -1,4 +1,4 @@
-# One seed of default.yaml, with labelled frames from the scripted expert.
+# The default recipe, with labelled frames from the scripted expert.
 format: 1
 frames: expert
 steps: 10000

@@ -1,16 +1,16 @@
 #!/usr/bin/env bash
 # Run this folder's sweeps, or those named, and rewrite their published tables and figures.
-# Usage: benchmarks/learning/publish.sh [default expert-frames twin pixels walls]
+# Usage: benchmarks/learning/publish.sh [videos expert-frames twin pixels walls]
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 python=${PYTHON:-.venv/bin/python}
-(($#)) || set -- default expert-frames twin pixels walls
+(($#)) || set -- videos expert-frames twin pixels walls
 for name; do
-  "$python" -m planrl sweep "benchmarks/learning/$name.yaml" --out "runs/published/$name"
-  if [[ $name == walls ]]; then
-    "$python" benchmarks/learning/walls.py runs/published/walls/*/
-  else
-    "$python" -m planrl report "runs/published/$name" --out "benchmarks/results/$name"
-  fi
-  [[ $name != default ]] || "$python" benchmarks/learning/gif.py runs/published/default/*-seed3-*
+  runs=runs/published/$name
+  "$python" -m planrl sweep "benchmarks/learning/$name.yaml" --out "$runs"
+  case $name in
+    videos) "$python" benchmarks/learning/gif.py "$runs"/*/ ;;
+    walls) "$python" benchmarks/learning/walls.py "$runs"/*/ ;;
+    *) "$python" -m planrl report "$runs" --out "benchmarks/results/$name" ;;
+  esac
 done
