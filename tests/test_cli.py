@@ -65,7 +65,7 @@ def test_a_missing_extra_is_named_with_its_install_command(planrl, monkeypatch, 
     monkeypatch.setitem(sys.modules, "wandb", None)
     status, _, error = planrl("train", "logger=wandb")
     assert (status, list(tmp_path.iterdir())) == (2, [])
-    assert "pip install '.[wandb]'" in error
+    assert "pip install -e '.[wandb]'" in error
 
 
 def test_a_run_never_overwrites_a_folder(planrl, tmp_path):

@@ -69,6 +69,12 @@ def test_commands_are_accepted(page):
                 assert load_grid(*layers.split_words(arguments.words)).runs
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_installing_an_extra_keeps_the_clone_importable(page):
+    # A copy would replace the editable install, and leave the clone without its compiled parts.
+    assert re.findall(r"""pip install ['"]?\.[\[`].*""", page.read_text("utf-8")) == []
+
+
 @pytest.mark.parametrize("file", SWEEPS, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_the_published_sweeps_load(file):
     assert len(load_grid(file).runs) >= 3

@@ -204,7 +204,7 @@ class Drifting(torch.nn.Module):
         (["task=lift"], "cannot export perception 'tabletop'"),
         (["agent.critics=5"], "cannot export agent 'ibrl': with more than two critics"),
         (["encoder=drifting", "perception=null", "navigator=null", "agent=null"], "keeps state"),
-        ([], "pip install '.[export]'"),
+        ([], "pip install -e '.[export]'"),
     ],
 )
 def test_what_cannot_be_exported_gets_one_line(words, named, untrained, monkeypatch, capsys):

@@ -133,7 +133,7 @@ class _Scene:
             import pybullet
         except ImportError:
             raise ImportError(
-                'the PyBullet checkers need pybullet: pip install ".[pybullet]" in the clone'
+                "the PyBullet checkers need pybullet: pip install -e '.[pybullet]' in the clone"
             ) from None
         self.bullet, self._client = pybullet, client
         if not self.call("isConnected"):

@@ -38,7 +38,7 @@ def cover_mesh(mesh: Mesh, urdf: Path) -> Floats:
         import trimesh
     except ImportError:
         raise ImportError(
-            f'{urdf} has collision meshes, which need trimesh: pip install ".[meshes]" in the clone'
+            f"{urdf} has meshes, which need trimesh: pip install -e '.[meshes]' in the clone"
         ) from None
     try:
         triangles = np.asarray(trimesh.load_mesh(file, process=False).triangles)

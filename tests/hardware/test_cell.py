@@ -94,7 +94,7 @@ def test_a_task_needs_its_cameras(write):
 
 def test_a_missing_extra_is_named(write, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install '.\[robot\]'"):
+    with pytest.raises(InputError, match=r"pip install -e '.\[robot\]'"):
         UR3eEnv("lift", cell=write(ROBOT + "cameras: {wrist: '1'}"))
 
 
