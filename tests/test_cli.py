@@ -137,3 +137,11 @@ def test_eval_can_change_what_has_no_weights(planrl, run):
     assert json.loads(planrl(*words, "navigator.max_steps=1")[1])["navigation"]["gave_up"] >= 2
     status, _, error = planrl(*words, "modenet.hidden=3")
     assert (status, "does not fit" in error) == (2, True)
+
+
+def test_eval_can_take_a_network_out(planrl, run):
+    words = "eval", run.path, "--json", "--episodes", 1
+    # A classifier that always says "interact" ends navigation at once, in each of two settings.
+    events = json.loads(planrl(*words, "modenet=constant", "modenet.value=1")[1])["navigation"]
+    assert (events["classifier"], events["arrival"], events["recall"]) == (2, 0, 0)
+    assert json.loads(planrl(*words, "navigator=null")[1])["navigation"] is None

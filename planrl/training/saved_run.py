@@ -15,14 +15,16 @@ def load_system(folder: str | Path, overrides: Iterable[str] = ()) -> System:
     """Return a run's components with their final weights, on the CPU.
 
     Args:
-        overrides: Changes to the run's recipe that leave its networks as they are, such as
-            `"planner=straight-line"`.
+        overrides: Changes to the run's recipe that leave each network as it is or take it out,
+            such as `"planner=straight-line"` or `"modenet=constant"`.
     """
     run = RunFolder(folder)
     run.check_finished()
     weights, _ = load_tensors(run.checkpoint)
     system = System(load_recipe(run.recipe, ["device=cpu", *overrides]))
-    system.load_weights(weights, run.checkpoint)
+    nodes = system.networks()
+    kept = {name: tensor for name, tensor in weights.items() if name.partition(".")[0] in nodes}
+    system.load_weights(kept, run.checkpoint)
     return system
 
 
