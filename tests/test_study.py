@@ -43,7 +43,7 @@ def test_the_plain_learner_differs_from_the_papers_in_size_and_pace_alone():
 def test_the_published_runs_are_those_of_the_sweep_files(script, part):
     """A changed default renames a sweep's runs, and the published ones would no longer count."""
     published = {path.name for path in (script("page").RESULTS / part).glob("folders/[!.]*")}
-    assert published <= set(load_grid(STUDY / f"{part}.yaml").runs)
+    assert published == set(load_grid(STUDY / f"{part}.yaml").runs)
 
 
 def test_the_page_shows_what_the_published_runs_give(script):

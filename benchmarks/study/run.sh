@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Run what the study still lacks, and redraw its figures and tables. About 22 hours of one core.
+# Train any of the study's runs that have no published result, and redraw its figures and tables.
 # Usage: benchmarks/study/run.sh [main|pixels|ablations] [key=value ...] [options of planrl sweep]
 set -euo pipefail
 cd "$(dirname "$0")/../.."
