@@ -20,10 +20,9 @@ def read_frames(path: Path, times: np.ndarray, fps: float) -> np.ndarray:
     # With the format named, a playlist in disguise cannot send FFmpeg to other files or hosts.
     with reading(path), path.open("rb") as file, av.open(file, "r", format="mp4") as container:
         stream = container.streams.video[0]
-        check_size(
-            f"an episode in {path}", len(times), len(times) * stream.height * stream.width * 3
-        )
-        frames, found = np.empty((len(times), stream.height, stream.width, 3), np.uint8), 0
+        height, width = stream.codec_context.height, stream.codec_context.width
+        check_size(f"an episode in {path}", len(times), len(times) * height * width * 3)
+        frames, found = np.empty((len(times), height, width, 3), np.uint8), 0
         container.seek(int(max(times[0] - tolerance, 0) / (stream.time_base or 1)), stream=stream)
         for frame in container.decode(stream):
             if frame.time > times[found] + tolerance:
