@@ -1,9 +1,13 @@
 import importlib
 import json
+import os
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
 import pytest
+import torch
 
 import planrl
 from planrl.training.reports.runs import Run
@@ -104,3 +108,12 @@ def test_a_repeated_run_is_compared_number_by_number(script, tiny_run, monkeypat
     assert metrics == "  the metrics differ from row 1"
     assert updates == f"  updates was 1, and is {summary['updates']}"
     assert processor.startswith("  processor was another")
+
+
+@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx512_f"), reason="needs AVX-512")
+def test_a_run_made_with_avx2_repeats_on_a_wider_processor(script, tmp_path):
+    train = "import sys, planrl, toys; planrl.train(toys.briefly('ibrl'), sys.argv[1], cores=1)"
+    narrow = os.environ | script("repeat").AVX2_ONLY | {"PYTHONPATH": str(Path(__file__).parent)}
+    subprocess.run([sys.executable, "-c", train, tmp_path / "run"], env=narrow, check=True)
+    command = [sys.executable, STUDY / "repeat.py", tmp_path / "run", "--cores", "1"]
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "run: the same\n"

@@ -11,10 +11,23 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
 
+import torch
+
 import planrl
 from planrl.run_folder import RunFolder
 
 CIRCUMSTANCES = ("processor", "versions")
+AVX2_ONLY = {"ATEN_CPU_CAPABILITY": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2"}
+
+
+def match_instructions(runs: list[RunFolder]) -> None:
+    """Keep torch from AVX-512, which rounds differently, if the runs were made with AVX2.
+
+    Call it before torch computes anything, since that fixes the choice for the process.
+    """
+    narrow = all(run.read_summary()["processor"].endswith("AVX2") for run in runs)
+    if narrow and torch.cpu.get_capabilities().get("avx512_f"):
+        os.environ.update(AVX2_ONLY)
 
 
 def differences(old: RunFolder, new: RunFolder) -> Iterator[str]:
@@ -38,6 +51,7 @@ def main() -> int:
     arguments = parser.parse_args()
     if unfinished := [run.path for run in arguments.runs if not run.summary.is_file()]:
         parser.error(f"{unfinished[0]} is not a finished run")
+    match_instructions(arguments.runs)
     status = 0
     for old in arguments.runs:
         with tempfile.TemporaryDirectory() as scratch:
