@@ -21,7 +21,8 @@ endif()
 
 add_subdirectory(planrl/planners/native)
 
-nanobind_add_module(_native planrl/planners/native/bindings.cpp)
+nanobind_add_module(_native planrl/planners/native/bindings.cpp
+  planrl/planners/native/arm_bindings.cpp)
 target_link_libraries(_native PRIVATE planrl_core)
 install(TARGETS _native LIBRARY DESTINATION planrl/planners)
 

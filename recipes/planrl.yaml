@@ -9,7 +9,7 @@ perception: keypoints
 stages: null
 modenet: keypoints
 navnet: keypoints
-planner: ait-star
+planner: {name: ait-star, warm_start: false}  # A hand's way is easy, and AIT* alone finds it.
 navigator: navigator
 encoder: keypoints
 bc: bc

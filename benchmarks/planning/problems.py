@@ -16,6 +16,8 @@ from planrl.planners.validation import Floats
 
 # Straight to the gap's lower corners, and along its floor.
 WALL_GAP_OPTIMUM = 2 * math.hypot(0.2, 0.08) + 0.2
+RESOLUTIONS = {"ur5": 1 / 32, "fetch": 1 / 32, "baxter": 1 / 64}
+"""Each robot's step between checked states, in published figures."""
 
 
 @dataclass(frozen=True)
@@ -66,19 +68,17 @@ def worlds() -> list[Problem]:
 WORLDS = [world.scene for world in worlds()]
 
 
-def motion_bench_maker(folder: Path, per_scene: int = 100) -> list[Problem]:
-    """The UR5 problems in `folder`, valid or not, under the conventions of published figures."""
-    arm = SphereArm.from_urdf(folder / "ur5_spherized.urdf", folder / "ur5.srdf", visuals=False)
-    bounds = np.outer([-np.pi, np.pi], np.ones(len(arm.joint_names)))
+def motion_bench_maker(folder: Path, robot: str = "ur5", *, certify: bool = False) -> list[Problem]:
+    """A robot's problems under `folder`, valid or not, by the conventions of published figures."""
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     documents = {}
-    with tarfile.open(folder / "problems.tar.bz2") as archive:
+    with tarfile.open(folder / robot / "problems.tar.bz2") as archive:
         for member in archive:
-            name = re.search(r"(\w+)_ur5/(scene|request)(\d+)\.yaml$", member.name)
-            if name and int(name[3]) <= per_scene and (file := archive.extractfile(member)):
+            name = re.search(rf"(\w+)_{robot}/(scene|request)(\d+)\.yaml$", member.name)
+            if name and (file := archive.extractfile(member)):
                 documents[name[1], int(name[3]), name[2]] = yaml.load(file, loader)
 
-    problems = []
+    problems, arm = [], None
     for scene, number in sorted({key[:2] for key in documents}):
         request = documents[scene, number, "request"]
         state = request["start_state"]["joint_state"]
@@ -87,12 +87,20 @@ def motion_bench_maker(folder: Path, per_scene: int = 100) -> list[Problem]:
             dict(zip(state["name"], state["position"], strict=True)),
             {joint["joint_name"]: joint["position"] for joint in constraints},
         )
-        start, goal = (np.array([end[name] for name in arm.joint_names], float) for end in ends)
+        arm = arm or _arm(folder / robot, list(ends[1]))
+        bounds = tuple(np.clip(arm.bounds, -np.pi, np.pi))
+        # MoveIt rounded some goals to just past their limits.
+        start, goal = (np.clip([end[name] for name in arm.joint_names], *bounds) for end in ends)
         items = documents[scene, number, "scene"]["world"]["collision_objects"]
         shapes = [shape for item in items for shape in _shapes(item, scene)]
-        checker = ArmChecker(arm, shapes, resolution=1 / 32)
+        checker = ArmChecker(arm, shapes, resolution=RESOLUTIONS[robot], certify=certify)
         problems.append(Problem(scene, number, start, goal, bounds, checker))
     return problems
+
+
+def _arm(folder: Path, joints: list[str]) -> SphereArm:
+    files = folder / f"{folder.name}_spherized.urdf", folder / f"{folder.name}.srdf"
+    return SphereArm.from_urdf(*files, joints=joints, visuals=False)
 
 
 def _shapes(item: dict[str, Any], scene: str) -> list[Shape]:

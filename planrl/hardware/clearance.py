@@ -16,7 +16,7 @@ FAR = 0.06
 """Wider gaps are reported as this, in metres."""
 DIP = 0.003
 """The most by which a gap can narrow between two poses that `stays_clear` looks at, in metres."""
-_FINGERS = (-0.033, -0.02, 0.11), (0.033, 0.02, TOOL_LENGTH + 0.016)
+FINGERS = (-0.033, -0.02, 0.11), (0.033, 0.02, TOOL_LENGTH + 0.016)
 """In the flange's frame: the open fingers, and a small object between them."""
 _SURROUNDINGS = 2.0
 """Obstacles are cut off this far from the base, since a huge box would cost precision."""
@@ -38,7 +38,7 @@ class Clearance:
         # Each part's link, by its place in `LINKS`, and its extent from that link's origin.
         links = {name: index for index, name in enumerate(LINKS)}
         extents = {name: np.linalg.norm(corners(name), axis=1).max() for name in LINKS}
-        boxes = [_FINGERS, *((box.low, box.high) for box in cell.attachments)]
+        boxes = [FINGERS, *((box.low, box.high) for box in cell.attachments)]
         for index, box in enumerate(boxes):
             name = add_box(flange, *box, name=f"attachment {index}" if index else "fingers").name
             links[name], extents[name] = 6, np.linalg.norm(np.abs(box).max(axis=0))

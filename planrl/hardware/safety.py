@@ -50,7 +50,7 @@ class Envelope:
     """
 
     def __init__(self, cell: Cell, miss: float = 0.0) -> None:
-        self._cell, self.clearance = cell, Clearance(cell, miss)
+        self._cell, self.miss, self.clearance = cell, miss, Clearance(cell, miss)
         self.low = np.add(cell.workspace.low, miss + _ROUNDING)
         self.high = np.subtract(cell.workspace.high, miss + _ROUNDING)
         if (self.low >= self.high).any():

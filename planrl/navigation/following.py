@@ -1,9 +1,17 @@
-"""Cutting a path into steps."""
+"""Cutting a path into steps, and keeping a hand on it."""
 
 from collections import deque
 from itertools import pairwise
 
 import numpy as np
+
+from planrl.embodiment import Embodiment
+from planrl.poses import Pose
+
+PACE = 0.9
+"""The share of the hand's top speed at which a path is followed. The rest corrects its errors."""
+GAIN = 0.5
+"""The share of the hand's distance from its path that one step sets out to correct."""
 
 
 class PathFollower:
@@ -30,3 +38,20 @@ class PathFollower:
     @property
     def finished(self) -> bool:
         return not self._targets
+
+    @property
+    def coming(self) -> np.ndarray:
+        """The states `[N, D]` that are yet to be handed out."""
+        return np.reshape(self._targets, (-1, self.path.shape[1]))
+
+
+def action_towards(
+    embodiment: Embodiment, hand: Pose, before: Pose, target: Pose, gripper: float
+) -> np.ndarray:
+    """Return the action for a path's step from `before` to `target`, with the hand where it is."""
+    assert embodiment.reach and embodiment.turn
+    move = target.position - before.position + GAIN * (before.position - hand.position)
+    turn = before.turn_to(target) + GAIN * hand.turn_to(before)
+    move, turn = move / embodiment.reach, turn / embodiment.turn
+    scale = max(1, np.abs(move).max(), np.abs(turn).max())  # Clipping would change the course.
+    return embodiment.action(move / scale, turn / scale, gripper=gripper)

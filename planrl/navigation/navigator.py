@@ -8,6 +8,7 @@ from planrl.abilities import is_privileged
 from planrl.arguments import Fraction, Positive, PositiveInt
 from planrl.navigation.following import PathFollower
 from planrl.navigation.protocols import (
+    IndirectSpace,
     ModeClassifier,
     PlanningSpace,
     UpdatingSpace,
@@ -172,7 +173,7 @@ class Navigator:
             pose = Pose(waypoint, hand_pose(observation).rotation)
         if self.waypoint is not None:
             turned = LEVER * self._pose.angle_to(pose) if len(waypoint) == 7 else 0
-            if self._pose.distance_to(pose) + turned < self.tolerance:
+            if self._pose.distance_to(pose) + turned < self.tolerance and self._on_course(space):
                 return
         self._pose, self.waypoint = pose, pose.position
         if isinstance(space, UpdatingSpace):
@@ -180,4 +181,12 @@ class Navigator:
         result = self.planner.plan(
             space.state(), space.goals(pose.position), bounds=space.bounds, checker=space.checker
         )
-        self._follower = PathFollower(result.path, space.max_step) if result.solved else None
+        self._follower = None
+        if result.solved:
+            path = space.paced(result.path) if isinstance(space, IndirectSpace) else result.path
+            self._follower = PathFollower(path, space.max_step)
+
+    def _on_course(self, space: PlanningSpace) -> bool:
+        if self._follower is None or not isinstance(space, IndirectSpace):
+            return True
+        return space.on_course(self._follower.coming)

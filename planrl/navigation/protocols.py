@@ -66,3 +66,14 @@ class UpdatingSpace(Protocol):
 
     def update(self, observation: Observation, waypoint: Pose) -> None:
         """Prepare for a plan to `waypoint`, whose position `goals` is then asked about."""
+
+
+@runtime_checkable
+class IndirectSpace(Protocol):
+    """What a `PlanningSpace` also has if its controller does not take its states as they are."""
+
+    def paced(self, path: np.ndarray) -> np.ndarray:
+        """Return the states `[N, D]` of each step along a path `[K, D]`."""
+
+    def on_course(self, coming: np.ndarray) -> bool:
+        """Whether the robot, as it really moves, can go on to the coming states `[N, D]`."""

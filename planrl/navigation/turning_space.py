@@ -5,19 +5,17 @@ from collections.abc import Callable
 import numpy as np
 
 from planrl.embodiment import Embodiment
+from planrl.navigation.following import PACE, action_towards
 from planrl.observations import Observation, hand_pose, stage_info
 from planrl.planners import ArmChecker, Box, CollisionChecker, PrimitiveChecker, SphereArm
-from planrl.planners.kinematics import Kinematics
-from planrl.planners.urdf import Joint, Robot
+from planrl.planners.arm_parts import Part
+from planrl.planners.kinematics import ENDLESS, gantry
+from planrl.planners.urdf import Joint
 from planrl.poses import Pose, rotation_matrix
 from planrl.solids import Shapes, Solid
 
 CLEARANCE = 0.02
 """Covers the hand's lag behind its path."""
-PACE = 0.9
-"""The share of the hand's top speed at which a path is followed. The rest corrects its errors."""
-GAIN = 0.5
-"""The share of the hand's distance from its path that one step sets out to correct."""
 WRIST_RANGE = 2.8
 """In radians, either way. Few wrists turn less."""
 _NEARLY_HALF = 0.8 * np.pi
@@ -85,12 +83,8 @@ class TurningHandSpace:
 
     def action(self, target: np.ndarray, gripper: float) -> np.ndarray:
         turned = rotation_matrix(self._axis * target[3] / self._lever) @ self._start.rotation
-        hand, before, self._sent = self._hand(), self._sent, Pose(target[:3], turned)
-        move = target[:3] - before.position + GAIN * (before.position - hand.position)
-        turn = before.turn_to(self._sent) + GAIN * hand.turn_to(before)
-        move, turn = move / self._reach, turn / self._turn
-        scale = max(1, np.abs(move).max(), np.abs(turn).max())  # Clipping would change the course.
-        return self._embodiment.action(move / scale, turn / scale, gripper=gripper)
+        before, self._sent = self._sent, Pose(target[:3], turned)
+        return action_towards(self._embodiment, self._hand(), before, self._sent, gripper)
 
     def positions(self, states: np.ndarray) -> np.ndarray:
         return states[:, :3]
@@ -132,18 +126,18 @@ class TurningHandSpace:
             Box.centered(fixed.poses.position[i], 2 * halves[i], fixed.poses.rotation[i])
             for i in np.flatnonzero((halves >= 0).all(axis=1))
         ]
-        return ArmChecker(self._as_arm(centres, radii), boxes, resolution=_RESOLUTION)
+        # The spheres are far larger than a step, and overstate the hand by more than a step can cut.
+        arm = self._as_arm(centres, radii)
+        return ArmChecker(arm, boxes, resolution=_RESOLUTION, certify=False)
 
     def _as_arm(self, centres: np.ndarray, radii: np.ndarray) -> SphereArm:
         """Three slides and a hinge carry the hand, so that the planner's core can check it."""
-        free, at = (-np.inf, np.inf), np.eye(4)
-        slides = zip("xyz", ("base", "x", "y"), np.eye(3), strict=True)
-        joints = [Joint(to, "prismatic", on, to, at, axis, free) for to, on, axis in slides]
-        joints += [
-            Joint("turn", "revolute", "base", "dial", at, self._axis, free),
-            Joint("hinge", "revolute", "z", "hand", at, self._axis, free, "turn", 1 / self._lever),
-        ]
-        kinematics = Kinematics(Robot("base", {}, joints), None, {})
-        spheres = np.column_stack([centres @ self._start.rotation.T, radii])
-        untested = np.zeros((len(radii), len(radii)), bool)
-        return SphereArm(kinematics, ["hand"] * len(radii), spheres, untested)
+        about = np.eye(4), self._axis, ENDLESS
+        kinematics = gantry(
+            Joint("turn", "revolute", "base", "dial", *about),
+            Joint("hinge", "revolute", "z", "hand", *about, "turn", 1 / self._lever),
+        )
+        spheres = np.column_stack(
+            [centres @ self._start.rotation.T @ kinematics.mounts["hand"][1][:3, :3].T, radii]
+        )
+        return SphereArm(kinematics, [Part("hand", spheres)], np.zeros((1, 1), bool))

@@ -1,17 +1,23 @@
 """Motion planning: AIT*, a straight-line baseline and collision checkers.
 
-This package needs only NumPy. The simulator checkers import their simulator when one is built.
+Importing it loads only NumPy. The simulator checkers import their simulator when one is built.
 """
 
 from planrl.planners.ait_star import AITStar
-from planrl.planners.arm import ArmChecker, SphereArm
+from planrl.planners.arm import SphereArm
+from planrl.planners.arm_checker import ArmChecker
 from planrl.planners.checkers import CollisionChecker, FunctionChecker
+from planrl.planners.constraints import Upright, Within
 from planrl.planners.mujoco_checker import MujocoJointChecker, MujocoPointChecker
+from planrl.planners.mujoco_models import mujoco_shapes
 from planrl.planners.planner import Planner, PlanResult, Status
+from planrl.planners.pose_goals import PoseGoal
 from planrl.planners.primitives import PrimitiveChecker
 from planrl.planners.pybullet_checker import PyBulletJointChecker, PyBulletPointChecker
+from planrl.planners.scans import Mesh, PointCloud
 from planrl.planners.shapes import Box, Capsule, Cylinder, Shape, Sphere
 from planrl.planners.straight_line import StraightLine
+from planrl.planners.trajectories import Trajectory, time_path
 
 __all__ = [
     "AITStar",
@@ -21,10 +27,13 @@ __all__ = [
     "CollisionChecker",
     "Cylinder",
     "FunctionChecker",
+    "Mesh",
     "MujocoJointChecker",
     "MujocoPointChecker",
     "PlanResult",
     "Planner",
+    "PointCloud",
+    "PoseGoal",
     "PrimitiveChecker",
     "PyBulletJointChecker",
     "PyBulletPointChecker",
@@ -33,4 +42,9 @@ __all__ = [
     "SphereArm",
     "Status",
     "StraightLine",
+    "Trajectory",
+    "Upright",
+    "Within",
+    "mujoco_shapes",
+    "time_path",
 ]

@@ -1,5 +1,8 @@
 from collections.abc import Callable, Sequence
 from enum import Enum
+from typing import overload
+
+import numpy as np
 
 from planrl.planners.planner import Status
 from planrl.planners.validation import Flags, Floats
@@ -40,22 +43,76 @@ class ArmJoint:
         /,
     ) -> None: ...
 
+class Solid:
+    @overload
+    def __init__(self, shape: Shape, /) -> None: ...
+    @overload
+    def __init__(self, hull: Floats, triangles: Floats, /) -> None: ...
+
+class Cloud:
+    def __init__(self, points: np.ndarray, radius: float, /) -> None: ...
+    def points(self) -> np.ndarray: ...
+
+class Limit:
+    def __init__(
+        self,
+        frame: int,
+        is_point: bool,
+        vector: Sequence[float],
+        normal: Sequence[float],
+        least: float,
+        /,
+    ) -> None: ...
+
 class Arm:
     def __init__(
         self,
         dim: int,
         joints: Sequence[ArmJoint],
-        spheres: Sequence[Sequence[float]],
+        spheres: Floats,
         frames: Sequence[int],
-        pairs: Sequence[Sequence[int]],
+        pairs: np.ndarray,
+        parts: Sequence[int],
+        solids: Sequence[Solid],
         /,
     ) -> None: ...
 
 class ArmChecker(Checker):
     def __init__(
-        self, arm: Arm, shapes: Sequence[Shape], clearance: float, resolution: float, /
+        self,
+        arm: Arm,
+        shapes: Sequence[Shape],
+        meshes: Sequence[Solid],
+        clouds: Sequence[Cloud],
+        limits: Sequence[Limit],
+        clearances: Sequence[float],
+        clearance: float,
+        self_clearance: float,
+        resolution: float,
+        certify: bool,
+        /,
     ) -> None: ...
+    def curve_free(self, start: Floats, end: Floats, bend: Floats, /) -> bool: ...
 
+def inverse_kinematics(
+    arm: Arm,
+    frame: int,
+    tool: Floats,
+    poses: Floats,
+    turns: bool,
+    lows: Floats,
+    highs: Floats,
+    near: Floats,
+    seed: int,
+    wanted: int,
+    enough: int,
+    most: int,
+    checker: Checker | None,
+    /,
+) -> Floats: ...
+def plain_query(
+    start: object, goal: object, bounds: object, most_dimensions: int, largest: float, /
+) -> bool: ...
 def plan(
     start: Floats,
     goals: Floats,
@@ -71,7 +128,7 @@ def plan(
     batch_growth: float,
     rewire_factor: float,
     shortcut: bool,
-    warm_start: bool,
+    warm_start: int,
     target_cost: float,
     /,
 ) -> tuple[Status, Floats, float, list[tuple[float, float]], int, int]: ...

@@ -7,12 +7,19 @@ from numpy.typing import ArrayLike
 
 from planrl.arguments import NonNegative, NonNegativeInt, Positive, PositiveInt
 from planrl.planners import _native
-from planrl.planners.checkers import CollisionChecker, as_segment_checker
-from planrl.planners.planner import Bounds, PlanResult, make_query
+from planrl.planners.checkers import CollisionChecker, FunctionChecker
+from planrl.planners.planner import Bounds, PlanResult
+from planrl.planners.pose_goals import PoseGoal
+from planrl.planners.queries import Query, make_query
+from planrl.planners.rechecking import rechecked
 from planrl.planners.validation import as_count, as_number
 
 DEFAULT_BATCHES = 10
 DEFAULT_BATCHES_IF_UNSOLVED = 16
+WARM_ITERATIONS, MOST_WARM_ITERATIONS = 2000, 200_000
+"""RRT-Connect's budget doubles with each dimension, from the first of these up to the second."""
+SLOWER_IN_PYTHON = 16
+"""A checker that runs in Python gets this many times fewer."""
 
 
 class AITStar:
@@ -32,7 +39,8 @@ class AITStar:
             The paper's batches have a fixed size, which is zero growth.
         rewire_factor: η in the number of neighbours, k = η·e·(1 + 1/D)·ln n.
         shortcut: Pull each new path taut. False is pure AIT*.
-        warm_start: Find the first path with RRT-Connect, which is quicker in narrow passages.
+        warm_start: Find the first path, and other routes later, with RRT-Connect, which is far
+            quicker in narrow passages.
     """
 
     def __init__(
@@ -44,7 +52,7 @@ class AITStar:
         batch_growth: NonNegative = 0.5,
         rewire_factor: Positive = 1.1,
         shortcut: bool = True,
-        warm_start: bool = False,
+        warm_start: bool = True,
     ) -> None:
         self.seed = as_count("seed", seed, 0)
         self.batches = None if batches is None else as_count("batches", batches, 1)
@@ -57,9 +65,9 @@ class AITStar:
     def plan(
         self,
         start: ArrayLike,
-        goal: ArrayLike,
+        goal: ArrayLike | PoseGoal,
         *,
-        bounds: Bounds,
+        bounds: Bounds | None = None,
         checker: CollisionChecker,
         time_limit: float | None = None,
         target_cost: float = 0.0,
@@ -71,42 +79,53 @@ class AITStar:
 
         Args:
             start: `[D]`.
-            goal: `[D]`, or `[G, D]` if any of several will do. Invalid ones are passed over.
-            bounds: (lows, highs), each `[D]`; the path stays within them.
+            goal: `[D]`, or `[G, D]` if any of several will do. Invalid ones are passed over. With
+                an `ArmChecker` it may be a `PoseGoal`.
+            bounds: (lows, highs), each `[D]`; the path stays within them. By default, the arm's.
             checker: A checker of this package, or any function from `[N, D]` to `[N]` bool.
             time_limit: Seconds. Results then vary from run to run.
             target_cost: Stop at a path no longer than this; `math.inf` stops at the first path.
             shortcut: Overrides the constructor's setting for this call.
         """
-        query = make_query(start, goal, bounds)
-        scene = as_segment_checker(checker, query.lows, query.highs)
-        if time_limit is None:
-            seconds, batches, if_unsolved = math.inf, DEFAULT_BATCHES, DEFAULT_BATCHES_IF_UNSOLVED
-        else:
-            seconds = as_number("time_limit", time_limit, positive=True)
-            batches = if_unsolved = sys.maxsize
+        query = make_query(start, goal, bounds, checker, self.seed)
+        seconds = (
+            math.inf if time_limit is None else as_number("time_limit", time_limit, positive=True)
+        )
+        target_cost = as_number("target_cost", target_cost, finite=False)
+        shortcut = bool(self.shortcut if shortcut is None else shortcut)
+        if not isinstance(query.checker, FunctionChecker):
+            return self._search(query, seconds, target_cost, shortcut)
+        return rechecked(
+            lambda query, seconds: self._search(query, seconds, target_cost, shortcut),
+            query,
+            seconds,
+        )
+
+    def _search(
+        self, query: Query, seconds: float, target_cost: float, shortcut: bool
+    ) -> PlanResult:
+        start, goals, lows, highs, checker = query
+        timed, backend = seconds < math.inf, checker.backend(start.size)
+        iterations = min(WARM_ITERATIONS << start.size, MOST_WARM_ITERATIONS)
+        if not isinstance(backend, _native.Checker):
+            iterations //= SLOWER_IN_PYTHON
         status, path, cost, history, edge_checks, reverse_steps = _native.plan(
-            *query,
-            scene.backend(query.start.size),
-            scene.resolution,
+            start,
+            goals,
+            lows,
+            highs,
+            backend,
+            checker.resolution,
             seconds,
             self.seed,
-            self.batches or batches,
-            self.batches or if_unsolved,
+            self.batches or (sys.maxsize if timed else DEFAULT_BATCHES),
+            self.batches or (sys.maxsize if timed else DEFAULT_BATCHES_IF_UNSOLVED),
             self.batch_size,
             self.batch_growth,
             self.rewire_factor,
-            bool(self.shortcut if shortcut is None else shortcut),
-            bool(self.warm_start),
-            as_number("target_cost", target_cost, finite=False),
+            shortcut,
+            iterations if self.warm_start else 0,
+            target_cost,
         )
-        return PlanResult(
-            solved=status == "solved",
-            path=path,
-            cost=cost,
-            status=status,
-            resolution=scene.resolution,
-            history=tuple(history),
-            edge_checks=edge_checks,
-            reverse_steps=reverse_steps,
-        )
+        effort = tuple(history), edge_checks, reverse_steps
+        return PlanResult(status == "solved", path, cost, status, checker.resolution, *effort)

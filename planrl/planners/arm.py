@@ -1,74 +1,91 @@
-"""An arm made of spheres, and its joint-space collision checker."""
+"""An arm's kinematics and geometry."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from planrl.planners import _native
-from planrl.planners.checkers import SegmentChecker
+from planrl.planners.arm_parts import Part
 from planrl.planners.kinematics import FoldedJoint, Kinematics
 from planrl.planners.mesh_files import MeshFiles
-from planrl.planners.shapes import Shape, to_native
-from planrl.planners.sphere_cover import cover_mesh, cover_shape
+from planrl.planners.mujoco_models import read_mujoco
+from planrl.planners.scans import Mesh
+from planrl.planners.shapes import Shape
 from planrl.planners.transforms import transform_points
-from planrl.planners.urdf import Mesh, read_srdf, read_urdf
-from planrl.planners.validation import Flags, Floats, as_number, as_states, as_vector, check_names
+from planrl.planners.urdf import MeshFile, read_srdf, read_urdf
+from planrl.planners.validation import Flags, Floats, as_states, as_vector, check_names
 from planrl.planners.xml_files import FilePath
 
+if TYPE_CHECKING:
+    from mujoco import MjData, MjModel
+
 MAX_SPHERES = 2000
+TOUCH_SAMPLES = 16, 1000
+"""Two links always touch if they do in this many random states: first a few, and then all."""
 
 
 class FoldedArm(NamedTuple):
-    """An arm as the core takes it: sphere i is (x, y, z, radius) in frames[i]."""
+    """An arm's spheres as the core takes them: sphere i is (x, y, z, radius) in frames[i]."""
 
     joints: list[FoldedJoint]
-    spheres: list[list[float]]
+    spheres: Floats
     frames: list[int]
-    pairs: list[list[int]]
+    pairs: np.ndarray
 
 
 class SphereArm:
-    """A robot whose links are sets of spheres. Build one with `from_urdf`.
+    """A robot's joints and links. Build one with `from_urdf` or `from_mujoco`.
 
-    States are joint positions in radians or metres. Positions are in metres, in the frame of the
-    URDF's root link.
+    Spheres around each link rule out most contacts, and its real geometry decides the rest. States
+    are joint positions in radians or metres. Positions are in metres, in the frame of the root link.
 
     Attributes:
         joint_names: The planned joints, in the order of a state.
         bounds: Their (lows, highs), each `[D]`; ±π for a continuous joint.
+        continuous: `[D]` bool, True for a joint that turns without end.
+        parts: The pieces of its geometry.
+        owners: `[S]`, the part that each sphere belongs to.
         radii: `[S]`, one for each sphere.
         sphere_links: The link that carries each sphere.
     """
 
-    def __init__(
-        self, kinematics: Kinematics, links: Sequence[str], spheres: Floats, tested: Flags
-    ) -> None:
-        """Sphere i is row i of `spheres` `[S, 4]`, in links[i]; `tested` `[S, S]` marks pairs."""
-        self._kinematics, self._spheres, self._tested = kinematics, spheres, tested
+    def __init__(self, kinematics: Kinematics, parts: Sequence[Part], tested: Flags) -> None:
+        """`tested` `[P, P]` marks, above its diagonal, the parts that must not touch."""
+        self.kinematics, self.parts = kinematics, tuple(parts)
         self.joint_names, self.bounds = kinematics.joint_names, kinematics.bounds
-        self.radii, self.sphere_links = spheres[:, 3], tuple(links)
-
-        frames, in_frames = [], []
-        for link, (*center, radius) in zip(links, spheres.tolist(), strict=True):
-            frame, pose = kinematics.mounts[link]
-            frames.append(frame)
-            in_frames.append([*(pose @ [*center, 1])[:3].tolist(), radius])
-        # Spheres of one rigid body never move relative to each other.
-        self._pairs = np.argwhere(np.triu(tested) & np.not_equal.outer(frames, frames))
-        self.folded = FoldedArm(kinematics.folded_joints, in_frames, frames, self._pairs.tolist())
+        self.continuous = kinematics.continuous
+        self.owners = np.repeat(np.arange(len(parts)), [len(part.spheres) for part in parts])
+        if len(self.owners) > MAX_SPHERES:
+            raise ValueError(
+                f"the arm needs more than {MAX_SPHERES} spheres; simplify its geometry"
+            )
+        frames = np.array([kinematics.mounts[part.link][0] for part in parts])
+        # Parts of one rigid body never move relative to each other.
+        self._tested = np.triu(tested) & np.not_equal.outer(frames, frames)
+        spheres = np.concatenate([part.spheres for part in parts])
+        pairs = np.argwhere(self._tested[np.ix_(self.owners, self.owners)]).copy()
+        self.folded = FoldedArm(
+            kinematics.folded_joints, spheres, frames[self.owners].tolist(), pairs
+        )
+        self.radii = spheres[:, 3]
+        self.sphere_links = tuple(parts[owner].link for owner in self.owners)
 
     @cached_property
-    def _core(self) -> _native.Arm:
+    def core(self) -> _native.Arm:
         joints, spheres, frames, pairs = self.folded
+        solid = np.array([part.shape is not None for part in self.parts])
+        indices = np.where(solid, solid.cumsum() - 1, -1)[self.owners].tolist()
+        solids = [part.core for part in self.parts if part.shape is not None]
         native_joints = [_native.ArmJoint(*joint) for joint in joints]
-        return _native.Arm(len(self.joint_names), native_joints, spheres, frames, pairs)
+        dim = len(self.joint_names)
+        return _native.Arm(dim, native_joints, spheres, frames, pairs, indices, solids)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), (self._kinematics, self.sphere_links, self._spheres, self._tested)
+        return type(self), (self.kinematics, self.parts, self._tested)
 
     @classmethod
     def from_urdf(
@@ -78,16 +95,15 @@ class SphereArm:
         *,
         joints: Sequence[str] | None = None,
         held: Mapping[str, float] | None = None,
-        link_shapes: Mapping[str, Iterable[Shape]] | None = None,
+        link_shapes: Mapping[str, Iterable[Shape | Mesh]] | None = None,
         ignore: Iterable[tuple[str, str]] = (),
         visuals: bool = True,
     ) -> Self:
-        """Reads an arm. Spheres are used as they are; other geometry is enclosed in spheres.
+        """Reads an arm. The two sides of a joint may touch, and so may links that always do.
 
         Args:
             urdf: The URDF file.
-            srdf: The pairs that it disables are left out of self-collision. The two sides of a
-                joint always are, since their spheres overlap at the joint.
+            srdf: The pairs that it disables are left out of self-collision too.
             joints: The joints to plan, in the order of a state. By default all that move by
                 themselves and are not held, from the root outwards.
             held: Positions of joints that are not planned; by default the nearest to zero.
@@ -96,39 +112,67 @@ class SphereArm:
             visuals: Whether a link with no <collision> has the shape of its <visual>, or none.
         """
         robot = read_urdf(urdf, visuals)
-        meshes = MeshFiles(Path(urdf), robot)
-        kinematics = Kinematics(robot, joints, held or {})
-        link_shapes, ignored = link_shapes or {}, list(ignore)
-        check_names(
-            "link", [*link_shapes, *(name for pair in ignored for name in pair)], robot.links
-        )
-
-        links: list[str] = []
-        covers = []
-        for link, parts in robot.links.items():
-            for part in link_shapes.get(link, parts):
-                cover = (
-                    cover_mesh(meshes.triangles(part))
-                    if isinstance(part, Mesh)
-                    else cover_shape(part)
-                )
-                covers.append(cover)
-                links += [link] * len(cover)
-                _check_sphere_count(len(links))
-        if not links:
+        kinematics, files = Kinematics(robot, joints, held or {}), MeshFiles(Path(urdf), robot)
+        check_names("link", link_shapes or {}, robot.links)
+        shapes = {
+            link: [files.load(each) if isinstance(each, MeshFile) else each for each in parts]
+            for link, parts in {**robot.links, **(link_shapes or {})}.items()
+        }
+        if not any(shapes.values()):
             raise ValueError(f"{urdf}: no link has any geometry that collides")
+        disabled = [] if srdf is None else read_srdf(srdf, robot.links)
+        return cls.from_shapes(kinematics, shapes, [*ignore, *disabled])
 
+    @classmethod
+    def from_mujoco(
+        cls,
+        model: "MjModel",
+        data: "MjData | None" = None,
+        *,
+        joints: Sequence[str],
+        ignore: Iterable[tuple[str, str]] = (),
+    ) -> Self:
+        """Reads the robot that some joints belong to. Its links are the model's bodies and sites.
+
+        The root link is the world. As in MuJoCo, a mesh stands for its convex hull, and the model's
+        contact filters and exclusions apply.
+
+        Args:
+            data: The positions of all other joints; by default the model's.
+            joints: The hinge or slide joints to plan, in the order of a state.
+            ignore: More pairs of bodies to leave out of self-collision.
+        """
+        robot, shapes, filtered = read_mujoco(model, data, joints)
+        return cls.from_shapes(Kinematics(robot, joints, {}), shapes, [*ignore, *filtered])
+
+    @classmethod
+    def from_shapes(
+        cls,
+        kinematics: Kinematics,
+        shapes: Mapping[str, Iterable[Shape | Mesh]],
+        ignore: Sequence[tuple[str, str]] = (),
+    ) -> Self:
+        """The arm whose links have these shapes, each in its own frame."""
+        check_names("link", [name for pair in ignore for name in pair], kinematics.mounts)
+        parts = [Part.on(kinematics, link, each) for link in shapes for each in shapes[link]]
+        links = np.array([part.link for part in parts])
         frames = np.array([kinematics.mounts[link][0] for link in links])
         parents = np.array([0, *(joint.parent for joint in kinematics.folded_joints)])
         untested = np.equal.outer(parents[frames], frames)
-        if srdf is not None:
-            ignored += read_srdf(srdf, robot.links)
-        names = np.array(links)
-        for a, b in ignored:
-            untested[np.ix_(names == a, names == b)] = True
-        return cls(kinematics, links, np.concatenate(covers), ~(untested | untested.T))
 
-    def holding(self, link: str, shapes: Iterable[Shape], touching: Iterable[str] = ()) -> Self:
+        def leaving_out(pairs: Iterable[tuple[str, str]]) -> Self:
+            for a, b in pairs:
+                untested[np.ix_(links == a, links == b)] = True
+            return cls(kinematics, parts, ~(untested | untested.T))
+
+        arm, rng = leaving_out(ignore), np.random.default_rng(0)
+        few, many = (rng.uniform(*arm.bounds, (n, len(arm.joint_names))) for n in TOUCH_SAMPLES)
+        always = [pair for pair in arm._touching(few) if not arm._apart(pair, many).any()]
+        return leaving_out(always)
+
+    def holding(
+        self, link: str, shapes: Iterable[Shape | Mesh], touching: Iterable[str] = ()
+    ) -> Self:
         """A copy of the arm with an object attached.
 
         Args:
@@ -137,70 +181,42 @@ class SphereArm:
             touching: Links that it may touch, besides those rigidly joined to `link`.
         """
         touching = list(touching)
-        check_names("link", [link, *touching], self._kinematics.mounts)
-        spheres = np.concatenate([self._spheres, *map(cover_shape, shapes)])
-        _check_sphere_count(len(spheres))
-        added = len(spheres) - len(self._spheres)
-        links = [*self.sphere_links, *[link] * added]
-        tested = np.pad(self._tested, (0, added))
-        tested[:, len(self._spheres) :] = ~np.isin(links, touching)[:, None]
-        return type(self)(self._kinematics, links, spheres, tested)
+        check_names("link", [link, *touching], self.kinematics.mounts)
+        parts = [*self.parts, *(Part.on(self.kinematics, link, shape) for shape in shapes)]
+        tested = np.pad(self._tested, (0, len(parts) - len(self.parts)))
+        tested[:, len(self.parts) :] = ~np.isin([part.link for part in parts], touching)[:, None]
+        return type(self)(self.kinematics, parts, tested)
 
     def link_poses(self, states: ArrayLike) -> dict[str, Floats]:
         """Each link's poses `[N, 4, 4]` for `states` `[N, D]`."""
-        return self._kinematics.link_poses(as_states("states", states, len(self.joint_names)))
+        return self.kinematics.link_poses(as_states("states", states, len(self.joint_names)))
 
     def sphere_centers(self, states: ArrayLike) -> Floats:
         """`[N, S, 3]` for `states` `[N, D]`."""
-        poses = self.link_poses(states)
-        rows = zip(self.sphere_links, self._spheres[:, None, :3], strict=True)
-        return np.concatenate([transform_points(poses[link], center) for link, center in rows], 1)
+        poses, mounts = self.link_poses(states), self.kinematics.mounts
+        frames = {
+            link: poses[link] @ np.linalg.inv(mounts[link][1]) for link in {*self.sphere_links}
+        }
+        centers = [transform_points(frames[part.link], part.spheres[:, :3]) for part in self.parts]
+        return np.concatenate(centers, axis=1)
 
     def self_collisions(self, state: ArrayLike) -> list[tuple[str, str]]:
-        """The link pairs that touch at `state` `[D]`, to explain a refusal or to fill `ignore`."""
-        centers = self.sphere_centers([as_vector("state", state, len(self.joint_names))])[0]
-        a, b = self._pairs.T
-        touch = np.linalg.norm(centers[a] - centers[b], axis=1) <= self.radii[a] + self.radii[b]
-        return sorted({(self.sphere_links[i], self.sphere_links[j]) for i, j in self._pairs[touch]})
+        """The link pairs that touch at `state` `[D]`, to explain a refusal."""
+        return self._touching(as_vector("state", state, len(self.joint_names))[None])
 
+    def _touching(self, states: Floats) -> list[tuple[str, str]]:
+        """The tested pairs of links that touch in every one of `states` `[N, D]`."""
+        (a, b), centers = self.folded.pairs.T, self.sphere_centers(states[:1])[0]
+        near = (
+            np.linalg.norm(centers[a] - centers[b], axis=1) < self.radii[a] + self.radii[b] + 1e-4
+        )
+        pairs = {(self.sphere_links[i], self.sphere_links[j]) for i, j in self.folded.pairs[near]}
+        return sorted(pair for pair in pairs if not self._apart(pair, states).any())
 
-class ArmChecker(SegmentChecker):
-    """Tests an arm against itself and against shapes, many states at a time, in float32.
-
-    Links that no planned joint moves are not tested against the shapes, so a base may stand on a
-    table.
-
-    Args:
-        arm: The arm.
-        shapes: Three-dimensional obstacles, in metres in the frame of the arm's root link.
-        clearance: Metres that the arm keeps from the shapes.
-        resolution: The largest Euclidean step in joint space between the states checked along a
-            segment. Between them a sphere can graze a shape; a clearance of about half the
-            resolution times the arm's reach prevents that.
-    """
-
-    def __init__(
-        self,
-        arm: SphereArm,
-        shapes: Iterable[Shape] = (),
-        clearance: float = 0.0,
-        resolution: float = 1 / 32,
-    ) -> None:
-        self.arm, self.shapes = arm, tuple(shapes)
-        self.dim = len(arm.joint_names)
-        self.clearance = as_number("clearance", clearance)
-        self.resolution = as_number("resolution", resolution, positive=True)
-        native_shapes = [to_native(shape) for shape in self.shapes]
-        self._core = _native.ArmChecker(arm._core, native_shapes, self.clearance, self.resolution)
-
-    def backend(self, dim: int) -> _native.Checker:
-        return self._core
-
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        """Lets an environment that holds this checker be copied or sent to a worker."""
-        return type(self), (self.arm, self.shapes, self.clearance, self.resolution)
-
-
-def _check_sphere_count(count: int) -> None:
-    if count > MAX_SPHERES:
-        raise ValueError(f"the arm needs more than {MAX_SPHERES} spheres; simplify its geometry")
+    def _apart(self, pair: tuple[str, str], states: Floats) -> Flags:
+        """`[N]` bool, True where two links do not touch."""
+        kept = [index for index, part in enumerate(self.parts) if part.link in pair]
+        two = SphereArm(
+            self.kinematics, [self.parts[i] for i in kept], self._tested[np.ix_(kept, kept)]
+        )
+        return _native.ArmChecker(two.core, [], [], [], [], [], 0, 0, 1, False).states_free(states)

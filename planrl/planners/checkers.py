@@ -1,10 +1,8 @@
 """The collision checker protocol, and the bridge from any checker to the C++ core."""
 
 import math
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -15,6 +13,9 @@ from planrl.planners.validation import Flags, Floats, as_number, as_states
 
 # A plain function states no resolution, so it is checked this many times across the bounds.
 CHECKS_PER_DIAGONAL = 1000
+CURVE_TOLERANCE = 1e-6
+"""How far the chords that stand for a curve may be from it, in the units of the states."""
+MAX_CHORDS = 1000
 
 
 @runtime_checkable
@@ -38,10 +39,14 @@ class SegmentChecker(ABC):
     Attributes:
         dim: The length of a state, or None if any will do.
         resolution: The largest gap between the states checked along a segment; zero if exact.
+        bounds: The robot's (lows, highs), if it knows them.
+        continuous: `[D]` bool, True for joints that turn without end; or None if there are none.
     """
 
     dim: int | None
     resolution: float
+    bounds: tuple[Floats, Floats] | None = None
+    continuous: Flags | None = None
 
     @abstractmethod
     def backend(self, dim: int) -> _native.Checker | CollisionChecker:
@@ -62,6 +67,13 @@ class SegmentChecker(ABC):
         if len(starts) != len(ends):
             raise ValueError(f"got {len(starts)} starts but {len(ends)} ends")
         return _native.segments_free(self.backend(starts.shape[1]), self.resolution, starts, ends)
+
+    def curve_free(self, start: Floats, end: Floats, bend: Floats) -> bool:
+        """Whether (1 - t) start + t end + t (1 - t) bend, each `[D]`, is free for t from 0 to 1."""
+        chords = math.ceil(math.sqrt(np.linalg.norm(bend) / (4 * CURVE_TOLERANCE))) or 1
+        t = np.linspace(0, 1, min(chords, MAX_CHORDS) + 1)[:, None]
+        states = (1 - t) * start + t * end + t * (1 - t) * bend
+        return bool(self(states).all() and self.segments_free(states[:-1], states[1:]).all())
 
 
 class FunctionChecker(SegmentChecker):
@@ -92,30 +104,6 @@ class FunctionChecker(SegmentChecker):
                 f"got {list(free.shape)} {free.dtype}"
             )
         return free
-
-
-class SimulatorChecker(SegmentChecker):
-    """Asks a simulator about one state at a time."""
-
-    def __init__(self, dim: int, resolution: float) -> None:
-        self.dim = dim
-        self.resolution = as_number("resolution", resolution, positive=True)
-        # A check poses the simulator's bodies, so threads must take turns.
-        self._lock = threading.Lock()
-
-    @abstractmethod
-    def _state_free(self, state: Floats) -> bool: ...
-
-    def backend(self, dim: int) -> CollisionChecker:
-        return self._states_free
-
-    def _borrowed(self) -> AbstractContextManager[None]:
-        """Surrounds each batch, for a checker that has something to put back."""
-        return nullcontext()
-
-    def _states_free(self, states: Floats) -> Flags:
-        with self._lock, self._borrowed():
-            return np.fromiter(map(self._state_free, states), dtype=bool, count=len(states))
 
 
 def as_segment_checker(checker: CollisionChecker, lows: Floats, highs: Floats) -> SegmentChecker:

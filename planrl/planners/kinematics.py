@@ -9,6 +9,9 @@ from planrl.planners.transforms import frame_around, rotation_about, translation
 from planrl.planners.urdf import Joint, Robot
 from planrl.planners.validation import Floats, as_floats, check_names
 
+ENDLESS = -1e6, 1e6
+"""Limits for a joint that a query's own bounds will hold."""
+
 
 class Drive(NamedTuple):
     """A joint's position is `scale * state[variable] + offset`, or `offset` with no variable."""
@@ -35,6 +38,7 @@ class Kinematics:
     Attributes:
         joint_names: The planned joints, in the order of a state.
         bounds: Their (lows, highs), each `[D]`.
+        continuous: `[D]` bool, True where a whole turn changes nothing and no limit ends it.
         folded_joints: The core's joints. Joint j moves frame j + 1; frame 0 is the root link's.
         mounts: For each link, the frame that it is fixed in and its pose `[4, 4]` there.
     """
@@ -52,6 +56,7 @@ class Kinematics:
         self.joint_names = tuple(joint_names)
         lows, highs = np.array([free[name].limits for name in joint_names]).T
         self.bounds = lows.copy(), highs.copy()
+        self.continuous = np.array([free[name].type == "continuous" for name in joint_names])
 
         self._drives = {name: Drive(i, 1.0, 0.0) for i, name in enumerate(joint_names)}
         for name in free.keys() - joint_names:
@@ -61,6 +66,10 @@ class Kinematics:
             self._drives[name] = Drive(None, 0.0, position.item())
         self._resolve_followers()
         self._fold()
+        for joint in self.folded_joints:  # A whole turn must also bring back what is geared to it.
+            self.continuous[joint.variable] &= (
+                not joint.prismatic and float(joint.scale).is_integer()
+            )
 
     def link_poses(self, states: Floats) -> dict[str, Floats]:
         """Each link's poses `[N, 4, 4]` in the root link's frame, for `states` `[N, D]`."""
@@ -99,6 +108,13 @@ class Kinematics:
                 FoldedJoint(frame, variable, scale, offset, prismatic, origin)
             )
             self.mounts[joint.child] = len(self.folded_joints), turn.T
+
+
+def gantry(*more: Joint) -> Kinematics:
+    """Endless slides along x, y and z, each carrying a link of its name, and then further joints."""
+    slides = zip("xyz", ("base", "x", "y"), np.eye(3), strict=True)
+    joints = [Joint(to, "prismatic", on, to, np.eye(4), axis, ENDLESS) for to, on, axis in slides]
+    return Kinematics(Robot("base", {}, [*joints, *more]), None, {})
 
 
 def _motion(joint: Joint, position: float | Floats) -> Floats:

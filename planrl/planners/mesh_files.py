@@ -4,13 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
+from planrl.planners.scans import Mesh
 from planrl.planners.transforms import transform_points
-from planrl.planners.urdf import Mesh, Robot
-from planrl.planners.validation import Floats, as_floats
+from planrl.planners.urdf import MeshFile, Robot
 
-MAX_MESH_BYTES = 64 * 2**20
 _PACKAGE = "package://"
 
 
@@ -19,11 +16,13 @@ class MeshFiles:
 
     def __init__(self, urdf: Path, robot: Robot) -> None:
         self._urdf = urdf
-        parts = [part for link in robot.links.values() for part in link if isinstance(part, Mesh)]
+        parts = [
+            part for link in robot.links.values() for part in link if isinstance(part, MeshFile)
+        ]
         self._packages = {_split(part.filename)[0] for part in parts} - {None}
 
-    def triangles(self, mesh: Mesh) -> Floats:
-        """Return `[T, 3, 3]`, in metres in the link's frame."""
+    def load(self, mesh: MeshFile) -> Mesh:
+        """Return it in the link's frame."""
         file = next((path for path in self._places(mesh.filename) if path.is_file()), None)
         if file is None and mesh.visual:
             raise FileNotFoundError(
@@ -32,8 +31,8 @@ class MeshFiles:
             )
         if file is None:
             raise FileNotFoundError(f"{self._urdf}: cannot find the collision mesh {mesh.filename}")
-        corners = transform_points(mesh.pose, _read(file).reshape(-1, 3) * mesh.scale)
-        return as_floats(f"{file}: each vertex", corners).reshape(-1, 3, 3)
+        loaded = Mesh.load(file, mesh.scale)
+        return Mesh(transform_points(mesh.pose, loaded.vertices), loaded.faces)
 
     def _places(self, filename: str) -> Iterator[Path]:
         package, rest = _split(filename)
@@ -62,25 +61,3 @@ def _package_name(folder: Path) -> str | None:
     manifest = folder / "package.xml"
     text = manifest.read_text("utf-8", "replace") if manifest.is_file() else ""
     return found[1] if (found := re.search(r"<name>\s*(\S+?)\s*</name>", text)) else None
-
-
-def _read(file: Path) -> Floats:
-    if file.stat().st_size > MAX_MESH_BYTES:
-        raise ValueError(f"{file}: larger than the limit of {MAX_MESH_BYTES // 2**20} MiB")
-    try:
-        import trimesh
-    except ImportError:
-        raise ImportError(
-            f"{file} is a mesh, which needs trimesh: pip install -e '.[meshes]' in the clone"
-        ) from None
-    try:
-        scene = trimesh.load_scene(file, process=False)
-        triangles = np.asarray(scene.triangles if scene.geometry else [])
-        # Of the formats that ROS reads, COLLADA alone states its unit.
-        if file.suffix.lower() == ".dae" and scene.units:
-            triangles = triangles * trimesh.units.unit_conversion(scene.units, "meters")
-    except Exception as error:  # Each of trimesh's formats fails in its own way.
-        raise ValueError(f"{file}: cannot read this mesh: {error}") from error
-    if not triangles.size:
-        raise ValueError(f"{file}: cannot read this mesh: it has no triangles")
-    return triangles

@@ -1,13 +1,12 @@
-"""The planner protocol, its query and its result."""
+"""The planner protocol and its result."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol, runtime_checkable
+from typing import Literal, Protocol, runtime_checkable
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from planrl.planners.checkers import CollisionChecker
-from planrl.planners.validation import Floats, as_floats, as_vector
+from planrl.planners.validation import Floats
 
 Bounds = tuple[ArrayLike, ArrayLike]
 Status = Literal[
@@ -18,12 +17,8 @@ Status = Literal[
     "goal_in_collision",
     "start_out_of_bounds",
     "goal_out_of_bounds",
+    "goal_unreachable",
 ]
-
-MAX_DIMENSIONS = 1000
-MAX_GOALS = 1000
-ROUNDING = 1e-6
-"""How far past a bound, as a share of the range, a start or goal may lie: limits are rounded."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,45 +64,3 @@ class Planner(Protocol):
     ) -> PlanResult:
         """Plans from `start` `[D]` to `goal` `[D]` or `[G, D]`, within `bounds` (lows, highs)."""
         ...
-
-
-class Query(NamedTuple):
-    """A checked query: `goals` is `[G, D]` and the rest are `[D]`."""
-
-    start: Floats
-    goals: Floats
-    lows: Floats
-    highs: Floats
-
-
-def make_query(start: ArrayLike, goal: ArrayLike, bounds: Bounds) -> Query:
-    """Checks the arguments that every planner takes."""
-    start = as_vector("start", start)
-    dim = start.size
-    if dim > MAX_DIMENSIONS:
-        raise ValueError(f"start has {dim} dimensions; the limit is {MAX_DIMENSIONS}")
-
-    goals = as_floats("goal", goal)
-    if goals.ndim not in (1, 2) or goals.shape[-1] != dim or not goals.size:
-        raise ValueError(f"goal must have shape [{dim}] or [G, {dim}], got {list(goals.shape)}")
-    goals = goals.reshape(-1, dim)
-    if len(goals) > MAX_GOALS:
-        raise ValueError(f"goal holds {len(goals)} states; the limit is {MAX_GOALS}")
-
-    limits = as_floats("bounds", bounds)  # type: ignore[arg-type]
-    if limits.shape != (2, dim):
-        raise ValueError(f"bounds must be (lows, highs), each [{dim}], got {list(limits.shape)}")
-    lows, highs = limits[0], limits[1]
-    if np.count_nonzero(lows > highs):
-        axis = np.argmax(lows > highs)
-        raise ValueError(f"bounds are inverted on axis {axis}: {lows[axis]} > {highs[axis]}")
-    return Query(start, goals, *_widened(lows, highs, np.concatenate([start[None], goals])))
-
-
-def _widened(lows: Floats, highs: Floats, ends: Floats) -> tuple[Floats, Floats]:
-    """Return bounds that take in those of `ends` `[N, D]` that miss them only by rounding."""
-    beyond = np.maximum(lows - ends, ends - highs)
-    if beyond.max() <= 0:
-        return lows, highs
-    near = ends[(beyond <= ROUNDING * (highs - lows)).all(axis=1)]
-    return np.vstack([lows, near]).min(axis=0), np.vstack([highs, near]).max(axis=0)

@@ -9,10 +9,15 @@ from contextlib import contextmanager
 from itertools import combinations
 from typing import Any
 
-from planrl.planners.checkers import SimulatorChecker
+import numpy as np
+
+from planrl.planners.advancing import LEAST_GAP, SimulatorChecker
 from planrl.planners.validation import Floats, as_number, check_names
 
 BASE = -1
+LOOK_AHEAD = 0.1
+"""Wider gaps are not measured, in metres."""
+UNLIMITED_SLIDE = 10.0
 
 
 class PyBulletPointChecker(SimulatorChecker):
@@ -22,13 +27,13 @@ class PyBulletPointChecker(SimulatorChecker):
         obstacles: Body ids.
         radius: The ball's, in metres.
         client: The physics client's id.
-        resolution: The largest step along a segment, in metres.
+        resolution: Has no effect, since segments are tested along their whole length.
     """
 
     def __init__(
         self, obstacles: Iterable[int], *, radius: float, client: int = 0, resolution: float = 0.002
     ) -> None:
-        super().__init__(3, resolution)
+        super().__init__(3)
         radius = as_number("radius", radius, positive=True)
         self._obstacles = list(obstacles)
         self._scene = _Scene(client, self._obstacles)
@@ -38,8 +43,18 @@ class PyBulletPointChecker(SimulatorChecker):
         )
 
     def _state_free(self, state: Floats) -> bool:
+        return self._gap(state, 0.0) > 0
+
+    def _leeway(self, state: Floats, way: Floats, most: float, least_gap: float) -> float:
+        travel = most * float(np.linalg.norm(way))
+        gap = min(self._gap(state, reach := travel + least_gap), reach)
+        return 0 if gap < least_gap else most if gap >= travel else most * gap / travel
+
+    def _gap(self, state: Floats, reach: float) -> float:
         probe = {"collisionShapeA": self._probe, "collisionShapePositionA": state.tolist()}
-        return not any(self._scene.within(0.0, -1, body, **probe) for body in self._obstacles)
+        return min(
+            (self._scene.gap(reach, -1, body, **probe) for body in self._obstacles), default=np.inf
+        )
 
 
 class PyBulletJointChecker(SimulatorChecker):
@@ -56,7 +71,7 @@ class PyBulletJointChecker(SimulatorChecker):
         ignore: Pairs of link names to leave out of self-collision.
         clearance: Metres that the robot keeps from the obstacles.
         client: The physics client's id.
-        resolution: The largest Euclidean step along a segment, in joint space.
+        resolution: Has no effect, since segments are tested along their whole length.
     """
 
     def __init__(
@@ -81,7 +96,7 @@ class PyBulletJointChecker(SimulatorChecker):
         check_names("joint", joints, movable, distinct=True)
         if not joints:
             raise ValueError(f"body {robot} has no joint to plan")
-        super().__init__(len(joints), resolution)
+        super().__init__(len(joints))
         self._joints = [movable[name] for name in joints]
 
         names = {BASE: scene.call("getBodyInfo", robot)[0].decode()}
@@ -94,14 +109,43 @@ class PyBulletJointChecker(SimulatorChecker):
         ignored = {frozenset(pair) for pair in ignore}
         check_names("link", [name for pair in ignored for name in pair], names.values())
         solid = [link for link in names if scene.call("getCollisionShapeData", robot, link)]
-        self._moving = [link for link in solid if mover[link] != BASE]
-        self._pairs = [
+        pairs = [
             (a, b)
             for a, b in combinations(solid, 2)
             if mover[a] != mover[b]
             and frozenset((mover[a], mover[b])) not in sides
             and frozenset((names[a], names[b])) not in ignored
         ]
+        moving = [link for link in reversed(solid) if mover[link] != BASE]
+        # Each test is another body, the two links, and the clearance between them.
+        self._tests = [
+            (body, {"linkIndexA": link}, self._clearance)
+            for link in moving
+            for body in self._obstacles
+        ]
+        self._tests += [(robot, {"linkIndexA": a, "linkIndexB": b}, 0.0) for a, b in pairs]
+        levers = {link: self._levers_of(link, infos) for link in solid}
+        # A joint that carries both links does not change their gap.
+        rows = [levers[link] for link in moving for _ in self._obstacles]
+        rows += [(levers[a] + levers[b]) * (levers[a] * levers[b] == 0) for a, b in pairs]
+        self._levers = np.reshape(rows, (-1, len(joints)))
+
+    def _levers_of(self, link: int, infos: Sequence[Any]) -> Floats:
+        """`[D]`: the most that a point of the link moves for a unit of each joint, in metres."""
+        scene, levers = self._scene, np.zeros(len(self._joints))
+        corners = np.array(scene.call("getAABB", self._robot, link))
+        reach = 0.0
+        while link != BASE:
+            origin = scene.call("getLinkState", self._robot, link, computeForwardKinematics=True)[4]
+            reach += float(np.linalg.norm(np.abs(corners - origin).max(axis=0)))
+            _, _, kind, *_, parent = info = infos[link]
+            slides = kind == scene.bullet.JOINT_PRISMATIC
+            if link in self._joints:
+                levers[self._joints.index(link)] = 1 if slides else reach
+            if slides:
+                reach += info[9] - info[8] if info[9] >= info[8] else UNLIMITED_SLIDE
+            link, corners = parent, np.array([origin])
+        return levers
 
     @contextmanager
     def _borrowed(self) -> Iterator[None]:
@@ -113,16 +157,24 @@ class PyBulletJointChecker(SimulatorChecker):
                 self._scene.call("resetJointState", self._robot, joint, position, velocity)
 
     def _state_free(self, state: Floats) -> bool:
-        scene, robot = self._scene, self._robot
+        self._pose(state)
+        gap, robot = self._scene.gap, self._robot
+        return all(gap(kept, robot, body, **links) > kept for body, links, kept in self._tests)
+
+    def _leeway(self, state: Floats, way: Floats, most: float, least_gap: float) -> float:
+        self._pose(state)
+        for (body, links, kept), speed in zip(self._tests, self._levers @ np.abs(way), strict=True):
+            reach = min(most * speed, LOOK_AHEAD) + least_gap
+            gap = min(self._scene.gap(kept + reach, self._robot, body, **links) - kept, reach)
+            # Some links always pass close by each other, and that must not forbid all shortcuts.
+            if gap < (LEAST_GAP if body == self._robot else least_gap):
+                return 0
+            most = most if gap >= most * speed else gap / speed
+        return most
+
+    def _pose(self, state: Floats) -> None:
         for joint, position in zip(self._joints, state.tolist(), strict=True):
-            scene.call("resetJointState", robot, joint, position)
-        return not any(
-            scene.within(self._clearance, robot, body, linkIndexA=link)
-            for link in reversed(self._moving)
-            for body in self._obstacles
-        ) and not any(
-            scene.within(0.0, robot, robot, linkIndexA=a, linkIndexB=b) for a, b in self._pairs
-        )
+            self._scene.call("resetJointState", self._robot, joint, position)
 
 
 class _Scene:
@@ -161,10 +213,9 @@ class _Scene:
     def links(self, body: int) -> range:
         return range(BASE, self.call("getNumJoints", body))
 
-    def within(self, distance: float, a: int, b: int, **which: object) -> bool:
-        """Whether bodies `a` and `b`, or the parts that `which` selects, come this close."""
+    def gap(self, reach: float, a: int, b: int, **which: object) -> float:
+        """The distance between bodies, or the parts that `which` selects; infinite past `reach`."""
         margin = self._margins.get
-        return any(
-            point[8] + margin((a, point[3]), 0.0) + margin((b, point[4]), 0.0) <= distance
-            for point in self.call("getClosestPoints", a, b, distance, **which)
-        )
+        points = self.call("getClosestPoints", a, b, reach, **which)
+        gaps = (p[8] + margin((a, p[3]), 0.0) + margin((b, p[4]), 0.0) for p in points)
+        return min(gaps, default=np.inf)

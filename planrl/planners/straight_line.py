@@ -5,8 +5,11 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from planrl.planners.checkers import CollisionChecker, as_segment_checker
-from planrl.planners.planner import Bounds, PlanResult, Status, make_query
+from planrl.planners.checkers import CollisionChecker, FunctionChecker
+from planrl.planners.planner import Bounds, PlanResult, Status
+from planrl.planners.pose_goals import PoseGoal
+from planrl.planners.queries import make_query
+from planrl.planners.rechecking import finer
 from planrl.planners.validation import as_number
 
 
@@ -24,15 +27,14 @@ class StraightLine:
     def plan(
         self,
         start: ArrayLike,
-        goal: ArrayLike,
+        goal: ArrayLike | PoseGoal,
         *,
-        bounds: Bounds,
+        bounds: Bounds | None = None,
         checker: CollisionChecker,
         time_limit: float | None = None,
     ) -> PlanResult:
         """Takes the arguments of `AITStar.plan`. There is no search for `time_limit` to end."""
-        origin, goals, lows, highs = make_query(start, goal, bounds)
-        scene = as_segment_checker(checker, lows, highs)
+        origin, goals, lows, highs, scene = make_query(start, goal, bounds, checker)
         if time_limit is not None:
             as_number("time_limit", time_limit, positive=True)
         resolution = scene.resolution if self.check else math.inf
@@ -40,6 +42,8 @@ class StraightLine:
         def failure(status: Status) -> PlanResult:
             return PlanResult(False, np.array([origin]), math.inf, status, resolution)
 
+        if not len(goals):
+            return failure("goal_unreachable")
         if (origin < lows).any() or (origin > highs).any():
             return failure("start_out_of_bounds")
         goals = goals[((goals >= lows) & (goals <= highs)).all(axis=1)]
@@ -51,7 +55,8 @@ class StraightLine:
                 return failure("start_in_collision")
             if not free[1:].any():
                 return failure("goal_in_collision")
-            goals = goals[scene.segments_free(np.broadcast_to(origin, goals.shape), goals)]
+            fine = finer(scene) if isinstance(scene, FunctionChecker) else scene
+            goals = goals[fine.segments_free(np.broadcast_to(origin, goals.shape), goals)]
             if not len(goals):
                 return failure("no_path")
         costs = np.linalg.norm(goals - origin, axis=1)

@@ -18,7 +18,7 @@ JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
 
 
 @dataclass(frozen=True)
-class Mesh:
+class MeshFile:
     """A mesh file as the URDF names it, its scale `[3]` and its pose `[4, 4]` in the link."""
 
     filename: str
@@ -51,7 +51,7 @@ class Robot:
     """Each link's collision geometry in its own frame, and the joints from the root outwards."""
 
     root: str
-    links: dict[str, list[Shape | Mesh]]
+    links: dict[str, list[Shape | MeshFile]]
     joints: list[Joint]
 
 
@@ -170,7 +170,7 @@ def _origin(element: Element, owner: str) -> Floats:
     return pose_from_xyz_rpy(as_floats(f"{owner}: <origin> xyz", xyz).tolist(), rpy)
 
 
-def _geometry(collision: Element, owner: str) -> Shape | Mesh:
+def _geometry(collision: Element, owner: str) -> Shape | MeshFile:
     pose = _origin(collision, owner)
     center = pose[:3, 3]
     element = _child(_child(collision, "geometry", owner), "*", owner)
@@ -192,7 +192,7 @@ def _geometry(collision: Element, owner: str) -> Shape | Mesh:
             return kind(center - half, center + half, *sizes("radius"))
         case "mesh":
             scale = np.array(_numbers(element, "scale", 3, owner, "1 1 1"))
-            return Mesh(
+            return MeshFile(
                 _attribute(element, "filename", owner), scale, pose, collision.tag == "visual"
             )
     raise ValueError(f"{owner}: <{element.tag}> is not a sphere, box, cylinder, capsule or mesh")

@@ -86,7 +86,7 @@ def test_every_state_along_a_segment_is_checked(write, steps):
     slider = robot(link("a"), link("b", ball(0.1)), joint("x", "prismatic", "a", "b", "1 0 0"))
     arm = SphereArm.from_urdf(write(slider))
     for x in np.arange(-1, steps + 1.5, 0.5):
-        checker = ArmChecker(arm, [Sphere([x, 0, 0], 0.1)], resolution=1)
+        checker = ArmChecker(arm, [Sphere([x, 0, 0], 0.1)], resolution=1, certify=False)
         assert checker.segments_free([[0]], [[steps]])[0] == (x not in range(steps + 1))
 
 

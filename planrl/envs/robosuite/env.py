@@ -1,7 +1,7 @@
 """robosuite's tasks as a Gymnasium environment, with a 0/1 reward."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import gymnasium as gym
 import numpy as np
@@ -11,6 +11,7 @@ from planrl.data.episode import Episode, stack
 from planrl.datasets.adapting.mismatch import Mismatch
 from planrl.datasets.states import Frame, SimulatedEpisode
 from planrl.embodiment import CameraSpec, Embodiment
+from planrl.envs.robosuite.arm_model import arm_space
 from planrl.envs.robosuite.env_args import check_env_args, env_args_of
 from planrl.envs.robosuite.model_xml import write_model
 from planrl.envs.robosuite.motions import Demonstrator
@@ -56,6 +57,7 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
         robot: `Panda` or `UR5e`.
         cameras: robosuite's names for them, such as `agentview` and `robot0_eye_in_hand`.
         size: The frames' height and width in pixels.
+        planning: Whether navigation keeps only the hand clear, or plans all the arm's joints.
 
     Attributes:
         workspace: The lowest and the highest position of the hand, `[3]` each.
@@ -71,6 +73,7 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
         robot: str = "Panda",
         cameras: tuple[str, ...] = (),
         size: Annotated[int, Interval(ge=32, le=512)] = 96,
+        planning: Literal["hand", "arm"] = "hand",
     ) -> None:
         if task not in TASKS:
             raise unknown("task", task, TASKS)
@@ -106,6 +109,8 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
             shapes=self.shapes,
             wrist=lambda: scene.wrist_angle,
         )
+        if planning == "arm":
+            self.planning_space = arm_space(scene, self.embodiment, self.workspace, self.shapes)
         self._asked: int | None  # The step in which the demonstrator was last asked.
         scene.start_episode(np.random.default_rng(0))
         self._start(style=0)

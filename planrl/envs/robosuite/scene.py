@@ -37,7 +37,8 @@ class Scene:
         hand_shape: The open gripper and the last link of the arm, in the hand's frame.
         finger_length: How far the closed fingers go beyond the hand's point, in metres.
         home: The arm's joint angles at the start, before noise.
-        wrist: The arm's last joint.
+        joint_names: The arm's. `wrist` is the last joint, and `hand_site` names the hand.
+        closed_and_open: The robot's part of `qpos`, with the gripper at both ends of its stroke.
         objects: `[K]`, in the task's order.
         contacts: Those of the latest step.
         success: What robosuite's test says.
@@ -75,6 +76,8 @@ class Scene:
         self._base = self.model.body(self._robot.robot_model.root_body).id
         self._objects = [self.model.body(body).id for body in task.objects.values()]
         self._pads = [self._geoms(f"{side}_fingerpad")[0] for side in ("left", "right")]
+        self.hand_site = self.model.site(self._site).name
+        self.joint_names: list[str] = self._robot.robot_arm_joints
         self.home = self._robot.init_qpos
         self.wrist = self.model.joint(self._robot.arm_joint_indexes[-1])
         turns_freely = np.ptp(self.wrist.range) > 2 * np.pi
@@ -91,7 +94,10 @@ class Scene:
         # Linked fingers have no pose for "open" or "closed" but the one that they settle in.
         self.start_episode(np.random.default_rng(0))
         self._closed, closed_shape = self._try_gripper(1)
+        own = self.robot_bodies[self.model.dof_bodyid].sum()  # The robot comes first in `qpos`.
+        closed = self.data.qpos[:own].copy()
         self._open, self.hand_shape = self._try_gripper(-1)
+        self.closed_and_open = closed, self.data.qpos[:own].copy()
         self.finger_length = float(corners(closed_shape)[:, 2].max())
 
     @property

@@ -4,19 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from planrl.envs.ur3e.arm_model import arm_model
 from planrl.hardware.cell import Cell
 from planrl.hardware.kinematics import hand_position, pointing_down
 from planrl.hardware.rig import PERIOD, Rig
 from planrl.hardware.safety import CLEARANCE
-from planrl.planners import CollisionChecker, FunctionChecker
+from planrl.navigation.room import SHARES, with_room
+from planrl.planners import ArmChecker, Box, Within
 
-RESOLUTION = 0.01
 DETOUR = 0.05
 """How far from a waypoint that is not clear the hand may go instead, in metres."""
 _LONGEST_LEVER = 0.7
 """The furthest that the hand moves, in metres, for one radian of the planned joints."""
-_WAY_OUT = 0.05
-"""The radians within which a plan that starts with too little clearance has to regain it."""
+_SPARE = 1e-4
+"""In metres: the envelope admits ends with no room at all, which no path could leave."""
+_SURROUNDINGS = 2.0
+"""The table and the obstacles are cut off this far from the base."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,30 @@ class JointSpace:
         self.bounds = angles.min(axis=0) - 0.1, angles.max(axis=0) + 0.1
         limits = cell.limits
         self.max_step = PERIOD * min(limits.speed / _LONGEST_LEVER, limits.joint_speed / 2)
-        self.checker: CollisionChecker = FunctionChecker(self._free, RESOLUTION)
+        self._arm = arm_model(cell)
+        far = _SURROUNDINGS
+        boxes = [((-far,) * 3, (far, far, cell.table)), *((b.low, b.high) for b in cell.obstacles)]
+        self._scenery = [Box(*np.clip(corners, -far, far)) for corners in boxes]
+
+    @property
+    def checker(self) -> ArmChecker:
+        """For a plan from where the arm is now."""
+        return self.checker_from(self.state())
+
+    def checker_from(self, start: np.ndarray) -> ArmChecker:
+        """A step may end a little too near to something, so a plan keeps what `start` `[3]` has."""
+        arm, envelope, hand = self._arm, self._rig.envelope, self.positions(start)
+        wanted = CLEARANCE + envelope.miss - 2 * _SPARE
+        room = with_room(arm, self._scenery, wanted, start, np.empty((0, 3))).clip(min=0)
+        # They work at the table's height, and the workspace keeps them above it.
+        room[0, [part.link == "fingers" for part in arm.parts]] = -1
+        gaps = (share * wanted for share in (1, *SHARES))
+        apart = next((g for g in gaps if ArmChecker(arm, self_clearance=g + _SPARE)([start])[0]), 0)
+        box = np.minimum(envelope.low, hand - _SPARE), np.maximum(envelope.high, hand + _SPARE)
+        inside = [Within("hand", *box)]
+        return ArmChecker(
+            arm, self._scenery, wanted, self_clearance=apart, constraints=inside, exceptions=room
+        )
 
     def state(self) -> np.ndarray:
         return self._rig.commanded[:3]
@@ -68,13 +94,3 @@ class JointSpace:
     def joints(self, states: np.ndarray) -> np.ndarray:
         """Return all six joints `[..., 6]` for states `[..., 3]`."""
         return pointing_down(states, self._cell.turn)
-
-    def _free(self, states: np.ndarray) -> np.ndarray:
-        envelope, hands = self._rig.envelope, self.positions(states)
-        inside = ((hands >= envelope.low - 1e-6) & (hands <= envelope.high + 1e-6)).all(axis=1)
-        # A step may end between two states that were checked, and so a little too near.
-        least = min(CLEARANCE, envelope.clearance(self._rig.commanded[None])[0] - 1e-9)
-        leaving = np.linalg.norm(states - self.state(), axis=1) < _WAY_OUT
-        return inside & (
-            envelope.clearance(self.joints(states)) > np.where(leaving, least, CLEARANCE)
-        )

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from planrl.envs.ur3e.joint_space import DETOUR, RESOLUTION, JointSpace
+from planrl.envs.ur3e.joint_space import DETOUR, JointSpace
 from planrl.hardware.kinematics import hand_position
 from planrl.hardware.safety import Envelope
-from planrl.planners import AITStar, FunctionChecker
+from planrl.planners import AITStar
 
 
 def path_to_start(
@@ -24,12 +24,9 @@ def path_to_start(
     if first is None:
         return None
     path = first[None, :3]
-    # The space lets a plan come near where the arm now is, which this one has left behind.
-    checker = FunctionChecker(
-        lambda s: space.checker(s) & envelope.clear(space.joints(s)), RESOLUTION
-    )
     above = [space.goals(np.append(hand[:2], height)) for hand in (here, there)]
     for goals in (*above, start[None, :3]):
+        checker = space.checker_from(path[-1])
         plan = AITStar(seed=0).plan(path[-1], goals, bounds=space.bounds, checker=checker)
         if plan.solved:
             path = np.concatenate([path, plan.path[1:]])

@@ -7,8 +7,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno)
 
 add_library(planrl_core STATIC
-  ait_star.cpp arm.cpp dispatch.cpp graph.cpp primitives.cpp reach_index.cpp rrt_connect.cpp
-  sampler.cpp shortcut.cpp solve.cpp)
+  ait_star.cpp arm.cpp arm_checker.cpp arm_guide.cpp chain.cpp cloud.cpp dispatch.cpp graph.cpp levers.cpp
+  primitives.cpp reach_index.cpp rrt_connect.cpp sampler.cpp shortcut.cpp solid.cpp solve.cpp)
 target_include_directories(planrl_core PUBLIC .)
 
 # Only the kernels are built for wider instruction sets; dispatch.cpp picks one at run time.

@@ -3,17 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-
-#include "kernels.hpp"
-#include "path.hpp"
-#include "point_set.hpp"
+#include <tuple>
 
 namespace planrl {
 namespace {
 
 constexpr size_t kLargestGroup = 20;
-// In metres: rounding must never hide a ball's contact behind a bound that just misses.
-constexpr float kBoundSlack = 1e-4f;
 
 using Indices = std::vector<uint32_t>;
 
@@ -62,63 +57,24 @@ void split(const std::vector<Ball>& balls, Indices members, std::vector<Indices>
   split(balls, {middle, members.end()}, parts);
 }
 
-Obstacle to_obstacle(const Shape& shape) {
-  const bool rotated = !shape.rotation.empty();
-  if (shape.a.size() != 3 || shape.b.size() != 3 || (rotated && shape.rotation.size() != 9)) {
-    throw std::invalid_argument("an arm's obstacles must be three-dimensional");
-  }
-  Obstacle obstacle{};
-  obstacle.radius = shape.radius;
-  for (int i = 0; i < 3; ++i) obstacle.center[i] = (shape.a[i] + shape.b[i]) / 2;
-  if (shape.kind == Shape::Kind::kBox) {
-    obstacle.kind = Obstacle::kBox;
-    for (int axis = 0; axis < 3; ++axis) {
-      obstacle.half[axis] = (shape.b[axis] - shape.a[axis]) / 2;
-      for (int i = 0; i < 3; ++i) {
-        obstacle.axes[axis][i] = rotated ? shape.rotation[3 * i + axis] : i == axis;
-      }
+// Most joints lie along their parent's axes, which spares two thirds of the arithmetic.
+void find_sparse_columns(ArmJoint& joint) {
+  for (int column = 0; column < 4; ++column) {
+    int used = 0;
+    for (int row = 0; row < 3; ++row) {
+      if (std::abs(joint.origin[row][column]) > 1e-9f) ++used, joint.only_row[column] = row;
     }
-    return obstacle;
+    if (used != 1) joint.only_row[column] = -1;
   }
-  obstacle.kind = shape.kind == Shape::Kind::kCapsule ? Obstacle::kCapsule : Obstacle::kCylinder;
-  const double span = distance(shape.a.data(), shape.b.data(), 3);
-  obstacle.half[0] = span / 2;
-  for (int i = 0; i < 3; ++i) {
-    obstacle.axes[0][i] = span > 0 ? (shape.b[i] - shape.a[i]) / span : i == 0;
-  }
-  // The reflection that takes the first axis to ±x gives two more, at right angles to it.
-  const float* axis = obstacle.axes[0];
-  const float normal[3] = {axis[0] + std::copysign(1.0f, axis[0]), axis[1], axis[2]};
-  for (int row = 1; row < 3; ++row) {
-    for (int i = 0; i < 3; ++i) {
-      obstacle.axes[row][i] = (i == row) - normal[row] * normal[i] / std::abs(normal[0]);
-    }
-  }
-  return obstacle;
-}
-
-std::vector<float> hulls_of(const std::vector<Obstacle>& obstacles) {
-  const size_t slots = (obstacles.size() + kBlock - 1) / kBlock * kBlock;
-  std::vector<float> hulls(slots * kHullRows);
-  for (size_t o = 0; o < slots; ++o) {
-    const bool used = o < obstacles.size();
-    const Obstacle obstacle = used ? obstacles[o] : Obstacle{};
-    size_t row = 0;
-    const auto put = [&](float value) { hulls[slot(o, row++, kHullRows)] = value; };
-    for (const float value : obstacle.center) put(value);
-    for (int axis = 0; axis < 3; ++axis) {
-      for (const float value : obstacle.axes[axis]) put(value);
-      put(used ? (obstacle.half[axis] + obstacle.radius) * 1.001f + kBoundSlack : -INFINITY);
-    }
-  }
-  return hulls;
 }
 
 }  // namespace
 
 Arm::Arm(size_t dim, std::vector<ArmJoint> all_joints, const std::vector<Ball>& all_balls,
-         const std::vector<uint32_t>& frames, const std::vector<Pair>& ball_pairs)
-    : dim(dim), joints(std::move(all_joints)) {
+         const std::vector<uint32_t>& frames, const std::vector<Pair>& ball_pairs,
+         Solids all_solids)
+    : dim(dim), joints(std::move(all_joints)), solids(std::move(all_solids)) {
+  solids.resize(all_balls.size());
   bool valid = frames.size() == all_balls.size();
   for (size_t j = 0; j < joints.size(); ++j)
     valid &= joints[j].parent <= j && joints[j].variable < dim;
@@ -126,30 +82,45 @@ Arm::Arm(size_t dim, std::vector<ArmJoint> all_joints, const std::vector<Ball>& 
   for (const auto& [a, b] : ball_pairs) valid &= a < frames.size() && b < frames.size();
   if (!valid) throw std::invalid_argument("the arm refers to a frame, joint or ball that it lacks");
 
-  std::map<uint32_t, Indices> by_frame;
-  for (uint32_t i = 0; i < frames.size(); ++i) by_frame[frames[i]].push_back(i);
-  std::vector<Indices> parts;
-  for (const auto& [frame, members] : by_frame) split(all_balls, members, parts);
+  for (ArmJoint& joint : joints) find_sparse_columns(joint);
 
-  Indices position(all_balls.size()), group_of(all_balls.size());
+  // Keyed by the first ball of a solid, since addresses would give another order in each run.
+  std::map<const Solid*, uint32_t> first_ball{{nullptr, 0}};
+  std::map<Pair, Indices> by_frame;
+  for (uint32_t i = 0; i < frames.size(); ++i) {
+    by_frame[{frames[i], first_ball.emplace(solids[i].get(), i + 1).first->second}].push_back(i);
+  }
+  std::vector<Indices> parts;
+  for (const auto& [key, members] : by_frame) {
+    key.second ? parts.push_back(members) : split(all_balls, members, parts);
+  }
+
+  places.resize(all_balls.size());
+  Indices group_of(all_balls.size());
   for (const Indices& part : parts) {
     const uint32_t first = balls.size();
     for (const uint32_t i : part) {
-      position[i] = balls.size();
+      places[i] = balls.size();
       group_of[i] = groups.size();
       balls.push_back(all_balls[i]);
     }
-    groups.push_back({frames[part[0]], first, uint32_t(balls.size()), bound_of(all_balls, part)});
+    const uint32_t frame = frames[part[0]], last = balls.size();
+    const Solid* solid = solids[part[0]].get();
+    std::vector<Ball> moving(balls.begin() + first, balls.end());
+    // A ball that stands for itself moves as its centre does.
+    for (Ball& ball : moving) ball.radius = solid ? ball.radius : 0;
+    const uint32_t speed = levers.add_points(joints, frame, moving);
+    groups.push_back({frame, first, last, bound_of(all_balls, part), solid, speed});
   }
 
   std::map<Pair, std::map<uint32_t, Indices>> by_groups;
   for (auto [a, b] : ball_pairs) {
     // The looser bound is opened first, and its balls are tested against the tighter one.
     const auto rank = [&](uint32_t i) {
-      return std::pair(groups[group_of[i]].bound.radius, group_of[i]);
+      return std::tuple(!solids[i], groups[group_of[i]].bound.radius, group_of[i]);
     };
     if (rank(a) < rank(b)) std::swap(a, b);
-    by_groups[{group_of[a], group_of[b]}][position[a]].push_back(position[b]);
+    by_groups[{group_of[a], group_of[b]}][places[a]].push_back(places[b]);
   }
   for (const auto& [pair, rows] : by_groups) {
     const uint32_t first_check = checks.size();
@@ -158,42 +129,23 @@ Arm::Arm(size_t dim, std::vector<ArmJoint> all_joints, const std::vector<Ball>& 
       partners.insert(partners.end(), others.begin(), others.end());
       checks.push_back({ball, first_partner, uint32_t(partners.size())});
     }
-    pairs.push_back({pair.first, pair.second, first_check, uint32_t(checks.size())});
+    const auto speed = [&](const BallGroup& own, const BallGroup& other) {
+      return own.speed - joints_apart(own.frame, 0) + joints_apart(own.frame, other.frame);
+    };
+    const BallGroup &a = groups[pair.first], &b = groups[pair.second];
+    pairs.push_back({pair.first, pair.second, first_check, uint32_t(checks.size()), speed(a, b),
+                     speed(b, a), a.bound.radius + b.bound.radius});
   }
 }
 
-ArmChecker::ArmChecker(Arm arm, const std::vector<Shape>& shapes, double clearance,
-                       double resolution)
-    : arm_(std::move(arm)), resolution_(resolution) {
-  for (const Shape& shape : shapes) obstacles_.push_back(to_obstacle(shape));
-  hulls_ = hulls_of(obstacles_);
-  scene_ = {arm_.dim,           arm_.joints.size(), arm_.balls.size(),
-            arm_.groups.size(), arm_.pairs.size(),  obstacles_.size(),
-            arm_.joints.data(), arm_.balls.data(),  arm_.groups.data(),
-            arm_.pairs.data(),  arm_.checks.data(), arm_.partners.data(),
-            obstacles_.data(),  hulls_.data(),      static_cast<float>(clearance)};
-}
-
-void ArmChecker::states_free(const double* states, size_t count, bool* free) const {
-  kernels().arm_states_free(scene_, scratch(), states, count, free);
-}
-
-bool ArmChecker::segment_free(const double* a, const double* b) const {
-  const size_t steps = count_steps(distance(a, b, dim()), resolution_);
-  return kernels().arm_segment_free(scene_, scratch(), a, b, steps);
-}
-
-// Room for ArmLanes at the widest: the state, 12 values a frame, 3 a ball, and 3 and a flag a
-// group.
-void* ArmChecker::scratch() const {
-  struct alignas(64) Vector {
-    float lanes[kBlock];
-  };
-  thread_local std::vector<Vector> vectors;
-  const size_t needed =
-      scene_.dim + 12 * (scene_.joint_count + 1) + 3 * scene_.ball_count + 4 * scene_.group_count;
-  if (vectors.size() < needed) vectors.resize(needed);
-  return vectors.data();
+uint32_t Arm::joints_apart(uint32_t frame, uint32_t other) const {
+  uint32_t count = 0;
+  while (frame != other) {
+    uint32_t& later = frame > other ? frame : other;
+    count += &later == &frame;
+    later = joints[later - 1].parent;
+  }
+  return count;
 }
 
 }  // namespace planrl

@@ -1,50 +1,42 @@
-// An arm made of spheres among convex shapes, checked in joint space.
+// The kinematics and geometry of an arm, sorted into the groups that the kernels test.
 #pragma once
 
+#include <memory>
 #include <utility>
 #include <vector>
 
 #include "arm_scene.hpp"
-#include "checker.hpp"
-#include "primitives.hpp"
+#include "levers.hpp"
+#include "solid.hpp"
 
 namespace planrl {
 
-// The kinematics and spheres of an arm, sorted into the groups that the kernels test.
+// In metres: rounding must never hide a ball's contact behind a bound that just misses.
+constexpr float kBoundSlack = 1e-4f;
+
 struct Arm {
   using Pair = std::pair<uint32_t, uint32_t>;
+  using Solids = std::vector<std::shared_ptr<const Solid>>;
 
-  // Ball i is fixed in frames[i]. `pairs` lists the balls that must not touch each other.
+  // Ball i is fixed in frames[i]. The balls that share one of `solids` enclose it, and one with a
+  // null entry, or none, stands for itself. `pairs` lists the balls that must not touch each other.
   Arm(size_t dim, std::vector<ArmJoint> joints, const std::vector<Ball>& balls,
-      const std::vector<uint32_t>& frames, const std::vector<Pair>& pairs);
+      const std::vector<uint32_t>& frames, const std::vector<Pair>& pairs, Solids solids = {});
 
   size_t dim;
   std::vector<ArmJoint> joints;
+  Solids solids;
   std::vector<Ball> balls;
+  std::vector<uint32_t> places;  // where each of the given balls is among those
   std::vector<BallGroup> groups;
   std::vector<GroupPair> pairs;
   std::vector<BallCheck> checks;
   std::vector<uint32_t> partners;
-};
-
-class ArmChecker final : public Checker {
- public:
-  // `clearance` is kept from the shapes; `resolution` is the longest step in joint space.
-  ArmChecker(Arm arm, const std::vector<Shape>& shapes, double clearance, double resolution);
-  ArmChecker(const ArmChecker&) = delete;  // scene_ points into this object
-
-  size_t dim() const override { return arm_.dim; }
-  void states_free(const double* states, size_t count, bool* free) const override;
-  bool segment_free(const double* a, const double* b) const override;
+  Levers levers;
 
  private:
-  void* scratch() const;
-
-  Arm arm_;
-  std::vector<Obstacle> obstacles_;
-  std::vector<float> hulls_;
-  ArmScene scene_;
-  double resolution_;
+  // How many joints lie between a frame and the last one that also carries `other`.
+  uint32_t joints_apart(uint32_t frame, uint32_t other) const;
 };
 
 }  // namespace planrl

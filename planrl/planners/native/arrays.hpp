@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <stdexcept>
+#include <string_view>
 
 #include "path.hpp"
 
@@ -17,6 +19,34 @@ using VectorIn = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device
 using MatrixIn = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 template <class T>
 using Array = nb::ndarray<nb::numpy, T>;
+
+// A C-ordered float64 array, or else nothing. This is several times quicker to get than an
+// nb::ndarray, which shows in the time of an easy query.
+class Doubles {
+ public:
+  Doubles(nb::handle array) {
+    if (PyObject_GetBuffer(array.ptr(), &view_, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0) {
+      PyErr_Clear();
+    } else if (std::string_view(view_.format) == "d" &&
+               uintptr_t(view_.buf) % alignof(double) == 0) {
+      size_ = view_.len / sizeof(double);
+    }
+  }
+  Doubles(const Doubles&) = delete;
+  ~Doubles() { PyBuffer_Release(&view_); }
+
+  size_t size() const { return size_; }
+  bool is_vector() const { return view_.ndim == 1; }
+  const double* data() const { return static_cast<const double*>(view_.buf); }
+
+ private:
+  Py_buffer view_{};
+  size_t size_ = 0;
+};
+
+inline void require(bool condition, const char* message) {
+  if (!condition) throw std::invalid_argument(message);
+}
 
 template <class T>
 Array<T> new_array(std::initializer_list<size_t> shape) {

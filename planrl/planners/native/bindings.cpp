@@ -1,6 +1,5 @@
 // planrl.planners._native. The Python layer words the errors; checks here keep memory safe.
 #include <nanobind/nanobind.h>
-#include <nanobind/stl/array.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -8,7 +7,6 @@
 #include <optional>
 #include <string>
 
-#include "arm.hpp"
 #include "arrays.hpp"
 #include "function_checker.hpp"
 #include "kernels.hpp"
@@ -16,24 +14,25 @@
 #include "solve.hpp"
 
 namespace planrl {
-namespace {
 
-void require(bool condition, const char* message) {
-  if (!condition) throw std::invalid_argument(message);
-}
+void bind_arms(nb::module_& module);
+
+namespace {
 
 void raise_on_interrupt() {
   nb::gil_scoped_acquire gil;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
-Problem make_problem(VectorIn start, MatrixIn goals, VectorIn lows, VectorIn highs) {
+Problem make_problem(const Doubles& start, const Doubles& goals, const Doubles& lows,
+                     const Doubles& highs) {
   const size_t dim = start.size();
-  require(dim > 0 && goals.shape(0) > 0 && goals.shape(1) == dim && lows.size() == dim &&
-              highs.size() == dim,
+  require(dim > 0 && goals.size() % dim == 0 && lows.size() == dim && highs.size() == dim,
           "start, goals and bounds must have one dimension");
-  const auto copy = [dim](VectorIn in) { return std::vector<double>(in.data(), in.data() + dim); };
-  return {copy(lows), copy(highs), copy(start), States(goals.data(), goals.shape(0), dim)};
+  const auto copy = [dim](const Doubles& in) {
+    return std::vector<double>(in.data(), in.data() + dim);
+  };
+  return {copy(lows), copy(highs), copy(start), States(goals.data(), goals.size() / dim, dim)};
 }
 
 // `checker` itself if it is native, or else a wrapper, which lives in `storage`.
@@ -45,10 +44,10 @@ const Checker& as_checker(nb::object checker, size_t dim, double resolution, Dea
   return native;
 }
 
-nb::tuple plan(VectorIn start, MatrixIn goals, VectorIn lows, VectorIn highs, nb::object checker,
-               double resolution, double time_limit, uint64_t seed, size_t batches,
-               size_t batches_if_unsolved, size_t batch_size, double batch_growth,
-               double rewire_factor, bool shortcut, bool warm_start, double target_cost) {
+nb::tuple plan(nb::handle start, nb::handle goals, nb::handle lows, nb::handle highs,
+               nb::object checker, double resolution, double time_limit, uint64_t seed,
+               size_t batches, size_t batches_if_unsolved, size_t batch_size, double batch_growth,
+               double rewire_factor, bool shortcut, size_t warm_start, double target_cost) {
   Deadline deadline(time_limit, raise_on_interrupt);
   Problem problem = make_problem(start, goals, lows, highs);
   std::optional<FunctionChecker> storage;
@@ -90,7 +89,7 @@ Array<bool> segments_free(nb::object checker, double resolution, MatrixIn starts
 }
 
 // Pure AIT*, batch by batch, for checking against an independent search of the same graphs.
-nb::list trace(VectorIn start, MatrixIn goals, VectorIn lows, VectorIn highs,
+nb::list trace(nb::handle start, nb::handle goals, nb::handle lows, nb::handle highs,
                const Checker& checker, uint64_t seed, double rewire_factor,
                std::vector<size_t> batch_sizes) {
   const Problem problem = make_problem(start, goals, lows, highs);
@@ -112,24 +111,27 @@ nb::list trace(VectorIn start, MatrixIn goals, VectorIn lows, VectorIn highs,
   return batches;
 }
 
-void make_joint(ArmJoint* self, uint32_t parent, uint32_t variable, float scale, float offset,
-                bool prismatic, std::array<float, 12> origin) {
-  new (self) ArmJoint{parent, variable, scale, offset, prismatic, {}};
-  for (size_t i = 0; i < origin.size(); ++i) self->origin[i / 4][i % 4] = origin[i];
-}
-
-void make_arm(Arm* self, size_t dim, std::vector<ArmJoint> joints,
-              const std::vector<std::array<float, 4>>& spheres, const std::vector<uint32_t>& frames,
-              const std::vector<Arm::Pair>& pairs) {
-  std::vector<Ball> balls;
-  for (const auto& [x, y, z, radius] : spheres) balls.push_back({{x, y, z}, radius});
-  new (self) Arm(dim, std::move(joints), balls, frames, pairs);
-}
-
 // NumPy takes several microseconds to answer this, which shows in the time of an easy query.
 bool all_within(nb::ndarray<const double, nb::c_contig, nb::device::cpu> values, double limit) {
   return std::all_of(values.data(), values.data() + values.size(),
                      [limit](double value) { return std::abs(value) <= limit; });
+}
+
+// Whether the ends and (lows, highs) are float64 vectors of one length, with the ends within bounds
+// that are within ±`largest`.
+bool plain_query(nb::handle start, nb::handle goal, nb::handle bounds, size_t most_dimensions,
+                 double largest) {
+  if (!nb::isinstance<nb::tuple>(bounds) || nb::len(bounds) != 2) return false;
+  const Doubles from(start), to(goal), lows(bounds[0]), highs(bounds[1]);
+  const size_t dim = from.size();
+  bool plain = dim > 0 && dim <= most_dimensions;
+  for (const Doubles* each : {&from, &to, &lows, &highs})
+    plain &= each->is_vector() && each->size() == dim;
+  for (size_t i = 0; plain && i < dim; ++i) {
+    const double a = from.data()[i], b = to.data()[i], low = lows.data()[i], high = highs.data()[i];
+    plain = -largest <= low && low <= a && low <= b && a <= high && b <= high && high <= largest;
+  }
+  return plain;
 }
 
 std::vector<std::string> simd_levels() {
@@ -164,14 +166,13 @@ NB_MODULE(_native, module) {
   nb::class_<PrimitiveChecker, Checker>(module, "PrimitiveChecker")
       .def(nb::init<size_t, std::vector<Shape>, double>());
 
-  nb::class_<ArmJoint>(module, "ArmJoint").def("__init__", make_joint);
-  nb::class_<Arm>(module, "Arm").def("__init__", make_arm);
-  nb::class_<ArmChecker, Checker>(module, "ArmChecker")
-      .def(nb::init<Arm, const std::vector<Shape>&, double, double>());
+  bind_arms(module);
 
   module.def("plan", plan);
   module.def("segments_free", segments_free);
   module.def("trace", trace);
+  module.def("plain_query", plain_query, nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(),
+             nb::arg());
   module.def("all_within", all_within);
   module.def("simd_levels", simd_levels);
   module.def("simd_level", [] { return kernels().name; });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <cmath>
 #include <functional>
 #include <utility>
 
@@ -21,11 +22,20 @@ class Deadline {
       next_heartbeat_ = now + kHeartbeatSeconds;
       heartbeat_();
     }
-    return expired_ = now >= limit_;
+    now_ = now;
+    return now >= limit_;
   }
 
   // For steps that cost less than reading the clock.
-  bool expired_lately() { return ++calls_ % 32 == 0 ? expired() : expired_; }
+  bool expired_lately() { return spent_lately(1); }
+
+  // Whether this share of the time had passed when the clock was last read.
+  bool spent_lately(double share) {
+    if (++calls_ % 32 == 0) expired();
+    return now_ >= share * limit_;
+  }
+
+  bool limited() const { return std::isfinite(limit_); }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -36,7 +46,7 @@ class Deadline {
   std::function<void()> heartbeat_;
   double next_heartbeat_ = kHeartbeatSeconds;
   unsigned calls_ = 0;
-  bool expired_ = false;
+  double now_ = 0;
 };
 
 }  // namespace planrl

@@ -25,6 +25,21 @@ void squared_distances(const float* blocks, size_t block_count, size_t dim, cons
   }
 }
 
+size_t nearest(const float* blocks, size_t block_count, size_t dim, const float* query) {
+  Floats least = splat(__builtin_inff());
+  size_t best = 0;
+  for (size_t block = 0; block < block_count; ++block, blocks += (dim + 1) * kBlock) {
+    for (size_t lane = 0; lane < kBlock; lane += kLanes) {
+      const Floats square = squared_distance(blocks + lane, dim, query);
+      for (unsigned near = at_most(square, least); near; near &= near - 1) {
+        const unsigned i = __builtin_ctz(near);
+        if (square[i] < least[0]) least = splat(square[i]), best = block * kBlock + lane + i;
+      }
+    }
+  }
+  return best;
+}
+
 size_t within_reach(const float* blocks, size_t block_count, size_t dim, const float* query,
                     float squared_reach, uint32_t* indices, float* distances) {
   size_t count = 0;
@@ -65,8 +80,10 @@ size_t boxes_within_reach(const float* blocks, size_t block_count, size_t dim, c
 #define PLANRL_NAME(name) PLANRL_QUOTE(name)
 
 namespace PLANRL_ISA {
-extern const Kernels kKernels = {PLANRL_NAME(PLANRL_ISA), squared_distances, within_reach,
-                                 boxes_within_reach,      arm_states_free,   arm_segment_free};
+extern const Kernels kKernels = {
+    PLANRL_NAME(PLANRL_ISA), squared_distances, nearest,          within_reach,
+    boxes_within_reach,      arm_states_free,   arm_steps_free,   arm_steps_roomy,
+    arm_free_steps,          arm_times_free,    arm_keep_doubtful};
 }
 
 }  // namespace planrl

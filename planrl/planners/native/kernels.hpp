@@ -22,6 +22,9 @@ struct Kernels {
   void (*squared_distances)(const float* blocks, size_t block_count, size_t dim, const float* query,
                             float* out);
 
+  // The first of the points nearest to `query`.
+  size_t (*nearest)(const float* blocks, size_t block_count, size_t dim, const float* query);
+
   // The points within the query's reach, or their own, of the query. Returns their number; the
   // outputs need room for every slot and one block more.
   size_t (*within_reach)(const float* blocks, size_t block_count, size_t dim, const float* query,
@@ -35,8 +38,24 @@ struct Kernels {
                           bool* free);
 
   // Tests steps + 1 evenly spaced states.
-  bool (*arm_segment_free)(const ArmScene& scene, void* scratch, const double* a, const double* b,
+  bool (*arm_steps_free)(const ArmScene& scene, void* scratch, const Motion& motion, size_t steps,
+                         bool rake);
+
+  // Tests those between the ends, of two steps or more, with room for a share of a step's travel.
+  bool (*arm_steps_roomy)(const ArmScene& scene, void* scratch, const Motion& motion, size_t steps,
+                          float share);
+
+  // How many such steps can be taken from the first state before one collides.
+  size_t (*arm_free_steps)(const ArmScene& scene, void* scratch, const Motion& motion,
                            size_t steps);
+
+  // Tests the states at some times. `times` has room for a block more, here and below.
+  bool (*arm_times_free)(const ArmScene& scene, void* scratch, const Motion& motion,
+                         const float* times, size_t count);
+
+  // Keeps the times within `span` of which the motion may collide, and returns their number.
+  size_t (*arm_keep_doubtful)(const ArmScene& scene, void* scratch, const Motion& motion,
+                              float span, float* times, size_t count);
 };
 
 // Those that this processor can run, widest first. The last is the scalar reference.

@@ -39,6 +39,9 @@ class PointSet {
     ++size_;
   }
 
+  // No search finds the point any more.
+  void hide(size_t point) { blocks_[slot(point, 0, dim() + 1)] = NAN; }
+
   void set_squared_reach(size_t point, float reach) {
     blocks_[slot(point, dim(), dim() + 1)] = reach;
   }
@@ -62,8 +65,8 @@ class PointSet {
   }
 
   size_t nearest(const double* state) {
-    const float* squares = squared_distances(state);
-    return std::min_element(squares, squares + size_) - squares;
+    for (size_t i = 0; i < dim(); ++i) query_[i] = state[i] - origin_[i];
+    return kernels_.nearest(blocks(), block_count(), dim(), query_.data());
   }
 
  private:

@@ -24,6 +24,12 @@ class Random {
   double uniform(double low, double high) { return low + uniform() * (high - low); }
   size_t below(size_t count) { return ((bits() >> 32) * count) >> 32; }
 
+  // On (-1, 1), in 256 steps: eight of these take one draw.
+  double coarse() {
+    byte_store_ = bytes_used_++ % 8 ? byte_store_ >> 8 : bits();
+    return (static_cast<int>(byte_store_ & 255) - 127.5) * 0x1p-7;
+  }
+
   // Marsaglia's polar method, which yields two values at a time.
   double normal() {
     has_spare_ = !has_spare_;
@@ -40,7 +46,8 @@ class Random {
   }
 
  private:
-  uint64_t state_;
+  uint64_t state_, byte_store_ = 0;
+  unsigned bytes_used_ = 0;
   double spare_ = 0;
   bool has_spare_ = false;
 };

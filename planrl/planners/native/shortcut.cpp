@@ -7,14 +7,53 @@
 namespace planrl {
 namespace {
 
-constexpr int kMaxRounds = 50;
+constexpr int kMaxRounds = 50, kMostMistakes = 4;
 // Relative gains below these are not worth a collision check, or a new waypoint.
 constexpr double kLeastGain = 1e-5;
 constexpr double kLeastGainPerWaypoint = 5e-4;
 
 }  // namespace
 
+void Shortcutter::rough_out(Path& path) {
+  change(path, [&] {
+    for (const double gain : {0.02, 0.004}) run_rounds(path, 2 * gain, gain);
+  });
+}
+
 void Shortcutter::shorten(Path& path, double tolerance) {
+  change(path, [&] { run_rounds(path, tolerance, 0); });
+}
+
+// Few attempts last, so only the outcome is certified. If that fails, the work is done again with
+// every attempt certified.
+template <class Work>
+void Shortcutter::change(Path& path, Work work) {
+  if (careful_ || checker_.roomy_is_sure()) return work();
+  const Path before = path;
+  work();
+  const size_t dim = path.dim();
+  for (size_t i = 1; i < path.size(); ++i) {
+    const auto is_old = [&](size_t k) {
+      return std::equal(path[i - 1], path[i] + dim, before[k - 1]);
+    };
+    size_t k = 1;
+    while (k < before.size() && !is_old(k)) ++k;
+    if (k < before.size() || checker_.segment_free(path[i - 1], path[i])) continue;
+    path = before;
+    careful_ = true;
+    work();
+    careful_ = ++mistakes_ >= kMostMistakes;
+    return;
+  }
+}
+
+bool Shortcutter::passes(const double* a, const double* b) const {
+  return checker_.segment_roomy(a, b) && (!careful_ || checker_.segment_free(a, b));
+}
+
+// An attempt that would gain less than `least_gain` of the length is not checked.
+void Shortcutter::run_rounds(Path& path, double tolerance, double least_gain) {
+  least_gain_ = least_gain;
   drop_waypoints(path);
   for (int round = 0; round < kMaxRounds && path.size() > 2; ++round) {
     const double before = length(path);
@@ -35,8 +74,7 @@ void Shortcutter::drop_waypoints(Path& path) {
   Path kept(path[0], 1, path.dim());
   for (size_t from = 0; from + 1 < path.size();) {
     size_t to = path.size() - 1;
-    while (to > from + 1 &&
-           (deadline_.expired_lately() || !checker_.segment_free(path[from], path[to]))) {
+    while (to > from + 1 && (deadline_.expired_lately() || !passes(path[from], path[to]))) {
       --to;
     }
     kept.push_back(path[to]);
@@ -108,13 +146,14 @@ bool Shortcutter::try_detour(Path& path, size_t first, size_t last) {
   double gain = -length(detour_);
   for (size_t i = first; i < last; ++i) gain += distance(path[i], path[i + 1], dim);
   const bool adds_waypoint = segments > last - first;
-  if (gain <= length(path) * (adds_waypoint ? kLeastGainPerWaypoint : kLeastGain)) return false;
+  const double least = std::max(least_gain_, adds_waypoint ? kLeastGainPerWaypoint : kLeastGain);
+  if (gain <= length(path) * least) return false;
 
   // The middle has moved most. Pieces of old segments are checked too, since a sampled checker
   // looks at other states once a segment is cut.
   for (size_t i = 0; i < segments; ++i) {
     const size_t segment = (i + segments / 2) % segments;
-    if (!checker_.segment_free(detour_[segment], detour_[segment + 1])) return false;
+    if (!passes(detour_[segment], detour_[segment + 1])) return false;
   }
   Path spliced(path[0], first, dim);
   for (size_t i = 0; i < segments; ++i) spliced.push_back(detour_[i]);

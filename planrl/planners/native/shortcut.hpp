@@ -19,7 +19,14 @@ class Shortcutter {
   // its length.
   void shorten(Path& path, double tolerance);
 
+  // Takes the large detours out of a path of random steps, with few checks.
+  void rough_out(Path& path);
+
  private:
+  template <class Work>
+  void change(Path& path, Work work);
+  bool passes(const double* a, const double* b) const;
+  void run_rounds(Path& path, double tolerance, double least_gain);
   void drop_waypoints(Path& path);
   void cut_corner(Path& path);
   void straighten_coordinate(Path& path);
@@ -29,6 +36,9 @@ class Shortcutter {
   const Checker& checker_;
   Deadline& deadline_;
   Random random_;
+  double least_gain_ = 0;
+  bool careful_ = false;
+  int mistakes_ = 0;
   Path detour_;  // the candidate, from one of the path's waypoints to a later one
 };
 

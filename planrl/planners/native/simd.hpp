@@ -66,9 +66,17 @@ inline unsigned at_most(Floats a, Floats b) { return a[0] <= b[0]; }
 #endif
 
 inline float largest(Floats a) {
-  float most = a[0];
-  for (unsigned lane = 1; lane < kLanes; ++lane) most = a[lane] > most ? a[lane] : most;
-  return most;
+#if PLANRL_LANES >= 4
+  __attribute__((vector_size(16))) float quads[kLanes / 4], most;
+  __builtin_memcpy(quads, &a, sizeof a);
+  most = quads[0];
+  for (unsigned i = 1; i < kLanes / 4; ++i) most = quads[i] > most ? quads[i] : most;
+  const float low = most[0] > most[1] ? most[0] : most[1],
+              high = most[2] > most[3] ? most[2] : most[3];
+  return low > high ? low : high;
+#else
+  return a[0];
+#endif
 }
 
 // Packs the lanes whose bit is set at the front of `indices` (first + lane) and of `values`, and

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 
 #include "rrt_connect.hpp"
 #include "shortcut.hpp"
@@ -15,9 +16,16 @@ constexpr double kOptimalTolerance = 1e-6;
 constexpr size_t kMaxVertices = 1'000'000;
 // Every new path is shortened roughly, and the best one finely.
 constexpr double kRough = 1e-2, kFine = 1e-3;
+constexpr double kWarmShare = 0.9;
+// RRT-Connect looks for another route before each batch, and for more before a large one. The route
+// may pass through states that are a little too far out, and is worked on if it comes near the
+// best.
+constexpr size_t kSamplesPerRoute = 64, kMostEffort = 2000;
+constexpr double kDetour = 1.2, kPromising = 1.1;
 
 // Drops the goals that are not valid. Returns why the search cannot begin, or null.
 const char* screen_endpoints(Problem& problem, const Checker& checker) {
+  if (problem.goals.empty()) return "goal_unreachable";
   if (!problem.in_bounds(problem.start.data())) return "start_out_of_bounds";
   States ends(problem.start.data(), 1, problem.dim());
   for (size_t i = 0; i < problem.goals.size(); ++i) {
@@ -35,6 +43,20 @@ const char* screen_endpoints(Problem& problem, const Checker& checker) {
   return problem.goals.empty() ? "goal_in_collision" : nullptr;
 }
 
+// To the nearest goal that the start can see, or an empty one.
+Path straight_path(const Problem& problem, const Checker& checker) {
+  const double* start = problem.start.data();
+  Path path(problem.dim());
+  for (size_t i = 0; i < problem.goals.size(); ++i) {
+    const bool nearer =
+        path.empty() || distance(start, problem.goals[i], path.dim()) < length(path);
+    if (!nearer || !checker.segment_free(start, problem.goals[i])) continue;
+    path = Path(start, 1, path.dim());
+    path.push_back(problem.goals[i]);
+  }
+  return path;
+}
+
 }  // namespace
 
 Solution solve(Problem problem, const Checker& checker, const Settings& settings,
@@ -43,7 +65,7 @@ Solution solve(Problem problem, const Checker& checker, const Settings& settings
   if (const char* refusal = screen_endpoints(problem, checker)) return {refusal, stay};
 
   Random seeds(settings.seed);
-  AITStar search(problem, checker, deadline, settings.rewire_factor, seeds.bits());
+  const uint64_t search_seed = seeds.bits();
   Shortcutter shortcutter(checker, deadline, seeds.bits());
   Solution best{"solved", stay};
 
@@ -64,6 +86,42 @@ Solution solve(Problem problem, const Checker& checker, const Settings& settings
     shortcutter.shorten(path, tolerance);
     record(path);
   };
+
+  std::optional<RRTConnect> trees;
+  Path first(problem.dim());
+  if (settings.warm_start > 0) {
+    first = straight_path(problem, checker);
+    if (first.size() == 0 || length(first) > optimal)
+      trees.emplace(problem, checker, deadline, seeds.bits());
+    // The rest of a time limit is left to AIT*, which finds how near a goal a path can come.
+    while (first.empty()) {
+      first = trees->search(settings.warm_start, kInfinity, kWarmShare);
+      if (!deadline.limited() || deadline.spent_lately(kWarmShare)) break;
+    }
+  }
+  if (!first.empty()) {
+    record(first);
+    if (settings.shortcut && !finished()) {
+      Path path = first;
+      shortcutter.rough_out(path);
+      record(path);
+      shorten(path, kFine);
+    }
+    if (finished()) return best;
+  }
+  // Another route is worth only a few times the first one's effort.
+  const size_t effort = trees ? std::min<size_t>(2 * trees->iterations() + 100, kMostEffort) : 0;
+  const auto try_other_routes = [&](size_t count) {
+    for (; count > 0 && !finished(); --count) {
+      Path path = trees->search(effort, best.cost * kDetour);
+      if (path.empty()) continue;
+      shortcutter.rough_out(path);
+      record(path);
+      if (length(path) < best.cost * kPromising) shorten(path, kRough / 2);
+    }
+  };
+
+  AITStar search(problem, checker, deadline, settings.rewire_factor, search_seed);
   // Shortcuts are kept out of AIT*'s graph. A raw path on a better route seldom beats a taut one,
   // so the tighter bound would hide the routes that are worth shortening.
   double searched_cost = kInfinity;
@@ -79,20 +137,18 @@ Solution solve(Problem problem, const Checker& checker, const Settings& settings
     shorten(best.path, kFine);
   };
 
-  run_batch(0);  // Only the ends, so that direct edges are tried first.
-  if (settings.warm_start && !search.solved()) {
-    const Path path = rrt_connect(problem, checker, deadline, seeds.bits());
-    if (!path.empty()) {
-      record(path);
-      shorten(path, kFine);
-      search.adopt(path);
-    }
+  if (first.empty()) {
+    run_batch(0);  // Only the ends, so that direct edges are tried first.
+  } else {
+    search.adopt(first);
+    searched_cost = length(first);
   }
   for (size_t batch = 0; !finished(); ++batch) {
     if (batch >= (search.solved() ? settings.batches : settings.batches_if_unsolved)) break;
     const size_t vertices = search.graph().size();
     if (vertices >= kMaxVertices) break;
     const double samples = std::max<double>(settings.batch_size, settings.batch_growth * vertices);
+    if (!first.empty() && settings.shortcut) try_other_routes(1 + samples / kSamplesPerRoute);
     run_batch(std::min<double>(samples, kMaxVertices - vertices));
   }
 

@@ -19,7 +19,7 @@ struct Settings {
   double batch_growth;
   double rewire_factor;
   bool shortcut;
-  bool warm_start;
+  size_t warm_start;   // RRT-Connect's iterations, or 0 for AIT* alone
   double target_cost;  // A path that costs no more than this ends the search.
 };
 
