@@ -6,7 +6,7 @@ FOLDER is a clone of Gepetto's example-robot-data. Needs python-fcl, PyBullet an
 import argparse
 import tempfile
 import time
-from itertools import combinations
+from itertools import chain, combinations
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -19,12 +19,13 @@ import trimesh
 from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
-from planrl.planners import ArmChecker, Box, Capsule, Mesh, Sphere, SphereArm
+from planrl.planners import ArmChecker, Box, Capsule, Mesh, PyBulletJointChecker, Sphere, SphereArm
 from planrl.planners.mesh_files import MeshFiles
 from planrl.planners.transforms import frame_around
 from planrl.planners.urdf import MeshFile, read_urdf
 
 from .tables import publish, table
+from .thin_things import MASS
 
 STATES, CLEAR = 1000, 0.002
 EXAMPLES = (
@@ -33,7 +34,7 @@ EXAMPLES = (
     *("hextilt_flying_arm_5", "borinot_flying_arm_2"),
 )
 BULLETS = "kuka_iiwa/model", "franka_panda/panda", "xarm/xarm6_robot"
-AIROS = "ur3e", "ur5e", "rm75_6f"
+AIROS = "ur3e", "ur5e"
 
 
 def files(examples: Path) -> dict[str, Path]:
@@ -90,7 +91,7 @@ class Judge:
     def __init__(self, arm: SphereArm, shapes: dict[str, list], obstacles: list) -> None:
         self._arm = arm
         self._links = [link for link in shapes for _ in shapes[link]] + [None] * len(obstacles)
-        self._bodies = [Body(each) for each in (*sum(shapes.values(), []), *obstacles)]
+        self._bodies = [Body(each) for each in (*chain(*shapes.values()), *obstacles)]
         frames = [link and arm.kinematics.mounts[link][0] for link in self._links]
         joined = {frozenset((j.parent, i)) for i, j in enumerate(arm.folded.joints, 1)}
         self._pairs = [
@@ -145,21 +146,25 @@ class Judge:
 
 def obstacles_around(arm: SphereArm, states: np.ndarray, rng: np.random.Generator) -> list[Box]:
     """Three boxes where the hand goes, each a sixth of the arm's reach across."""
-    tips = arm.sphere_centers(states[:100])[:, -1]
+    centres = arm.sphere_centers(states[:100])
+    tips = centres[:, centres.var(axis=0).sum(axis=1).argmax()]
     size = np.ptp(tips, axis=0).max() / 12
-    turns = Rotation.random(3, rng=rng).as_matrix()
-    return [Box.centered(tips[i], size * rng.uniform(0.5, 1.5, 3), turns[i]) for i in range(3)]
+    turns = Rotation.random(len(tips), rng=rng).as_matrix()
+    boxes = map(Box.centered, tips, size * rng.uniform(0.5, 1.5, tips.shape), turns)
+    # One at the shoulder would leave no free state to judge.
+    most = ArmChecker(arm)(states).mean()
+    return [box for box in boxes if ArmChecker(arm, [box])(states).mean() > 0.8 * most][:3]
 
 
-def bullet_seconds(urdf: Path, arm: SphereArm, boxes: list[Box], states: np.ndarray) -> float:
-    """The quickest way that PyBullet offers: three calls a state. It tests convex hulls only."""
+def bullet_seconds(urdf: Path, arm: SphereArm, boxes: list[Box], states: np.ndarray) -> list[float]:
+    """A state's time in PyBullet's quickest way, and by `PyBulletJointChecker`."""
     robot, tree = read_urdf(urdf), ElementTree.Element("robot", name="arm")
     shapes = link_shapes(urdf)
     with tempfile.TemporaryDirectory() as scratch:
         # PyBullet finds neither every package nor every format, so it gets a plain copy.
         for index, (name, parts) in enumerate(shapes.items()):
             link = ElementTree.SubElement(tree, "link", name=name)
-            link.append(ElementTree.fromstring(_INERTIAL))
+            link.append(ElementTree.fromstring(MASS))
             for count, part in enumerate(parts):
                 _as_trimesh(part).export(file := Path(scratch, f"{index}-{count}.stl"))
                 link.append(ElementTree.fromstring(_COLLISION.format(file)))
@@ -201,13 +206,15 @@ def bullet_seconds(urdf: Path, arm: SphereArm, boxes: list[Box], states: np.ndar
             pybullet.performCollisionDetection()
             pybullet.getContactPoints(body)
 
-    return best_of_three(check) / len(states)
+    others = [pybullet.getBodyUniqueId(i) for i in range(pybullet.getNumBodies())]
+    by_pairs = PyBulletJointChecker(body, others, joints=arm.joint_names)
+    return [best_of_three(work) / len(states) for work in (check, lambda: by_pairs(states))]
 
 
-_INERTIAL = '<inertial><mass value="1"/><inertia ixx="1" ixy="0" ixz="0" iyy="1" iyz="0" izz="1"/></inertial>'
 _COLLISION = '<collision><geometry><mesh filename="{}"/></geometry></collision>'
-_JOINT = """<joint name="{j.name}" type="{j.type}"><parent link="{j.parent}"/><child link="{j.child}"/>
-<origin xyz="{xyz}" rpy="{rpy}"/><axis xyz="{axis}"/><limit lower="-9" upper="9" effort="1" velocity="1"/></joint>"""
+_JOINT = """<joint name="{j.name}" type="{j.type}"><origin xyz="{xyz}" rpy="{rpy}"/>
+<parent link="{j.parent}"/><child link="{j.child}"/><axis xyz="{axis}"/>
+<limit lower="-9" upper="9" effort="1" velocity="1"/></joint>"""
 
 
 def _words(values: np.ndarray) -> str:
@@ -244,7 +251,7 @@ def measure(name: str, urdf: Path) -> list[object]:
     free, exact = checker(states), ~np.array([judge.collides(state) for state in states])
     refused = sum(judge.clear(state) for state in states[exact & ~free])
     ours = best_of_three(lambda: checker(states)) / STATES
-    theirs = bullet_seconds(urdf, arm, boxes, states[:300])
+    quickest, by_pairs = bullet_seconds(urdf, arm, boxes, states[:200])
     triangles = sum(
         len(part.faces) for parts in shapes.values() for part in parts if isinstance(part, Mesh)
     )

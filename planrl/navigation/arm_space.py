@@ -131,7 +131,7 @@ class ArmSpace:
         return self._poses(states).position
 
     def _poses(self, states: np.ndarray) -> Pose:
-        matrices = self._arm.link_poses(states)[self._hand]
+        matrices = self._arm.kinematics.pose_of(self._hand, states)
         return self._base.inverse() @ Pose(matrices[:, :3, 3], matrices[:, :3, :3])
 
     def _natural_goal(self, checker: ArmChecker, waypoint: Pose) -> np.ndarray:

@@ -162,8 +162,10 @@ class Navigator:
 
     def _arrived(self, follower: PathFollower, hand: np.ndarray, space: PlanningSpace) -> bool:
         """The hand lags behind its commands, so give it a few steps to reach the path's end."""
+        if not follower.finished:
+            return False
         miss = np.linalg.norm(hand - space.positions(follower.path[-1:])[0])
-        return follower.finished and bool(miss < self.tolerance or follower.steps_at_end >= 5)
+        return bool(miss < self.tolerance or follower.steps_at_end >= 5)
 
     def _plan(self, waypoint: np.ndarray, observation: Observation, space: PlanningSpace) -> None:
         """A waypoint without an orientation leaves the hand's as it is."""

@@ -80,6 +80,22 @@ class Kinematics:
             poses[joint.child] = poses[joint.parent] @ joint.origin @ _motion(joint, position)
         return poses
 
+    def pose_of(self, link: str, states: Floats) -> Floats:
+        """One link's poses `[N, 4, 4]`, which is far quicker than all of them."""
+        frame, mount = self.mounts[link]
+        poses = np.tile(mount, (len(states), 1, 1))
+        while frame:
+            joint = self.folded_joints[frame - 1]
+            position = (joint.scale * states[:, joint.variable] + joint.offset)[:, None]
+            if joint.prismatic:
+                poses[:, 2, 3:] += position
+            else:
+                x, y, cos, sin = poses[:, 0], poses[:, 1], np.cos(position), np.sin(position)
+                poses[:, 0], poses[:, 1] = cos * x - sin * y, sin * x + cos * y
+            poses[:, :3] = np.reshape(joint.origin, (3, 4)) @ poses
+            frame = joint.parent
+        return poses
+
     def _resolve_followers(self) -> None:
         joints = {joint.name: joint for joint in self._robot.joints}
         for joint in joints.values():

@@ -47,13 +47,14 @@ class PyBulletPointChecker(SimulatorChecker):
 
     def _leeway(self, state: Floats, way: Floats, most: float, least_gap: float) -> float:
         travel = most * float(np.linalg.norm(way))
-        gap = min(self._gap(state, reach := travel + least_gap), reach)
+        gap = min(self._gap(state, reach := travel + least_gap, sharp=True), reach)
         return 0 if gap < least_gap else most if gap >= travel else most * gap / travel
 
-    def _gap(self, state: Floats, reach: float) -> float:
-        probe = {"collisionShapeA": self._probe, "collisionShapePositionA": state.tolist()}
+    def _gap(self, state: Floats, reach: float, sharp: bool = False) -> float:
+        probe: Any = {"collisionShapeA": self._probe, "collisionShapePositionA": state.tolist()}
         return min(
-            (self._scene.gap(reach, -1, body, **probe) for body in self._obstacles), default=np.inf
+            (self._scene.gap(reach, -1, body, sharp=sharp, **probe) for body in self._obstacles),
+            default=np.inf,
         )
 
 
@@ -118,7 +119,7 @@ class PyBulletJointChecker(SimulatorChecker):
         ]
         moving = [link for link in reversed(solid) if mover[link] != BASE]
         # Each test is another body, the two links, and the clearance between them.
-        self._tests = [
+        self._tests: list[tuple[int, Any, float]] = [
             (body, {"linkIndexA": link}, self._clearance)
             for link in moving
             for body in self._obstacles
@@ -165,7 +166,9 @@ class PyBulletJointChecker(SimulatorChecker):
         self._pose(state)
         for (body, links, kept), speed in zip(self._tests, self._levers @ np.abs(way), strict=True):
             reach = min(most * speed, LOOK_AHEAD) + least_gap
-            gap = min(self._scene.gap(kept + reach, self._robot, body, **links) - kept, reach)
+            gap = min(
+                self._scene.gap(kept + reach, self._robot, body, sharp=True, **links) - kept, reach
+            )
             # Some links always pass close by each other, and that must not forbid all shortcuts.
             if gap < (LEAST_GAP if body == self._robot else least_gap):
                 return 0
@@ -192,13 +195,17 @@ class _Scene:
             raise ValueError(f"PyBullet client {client} is not connected")
         known = [self.call("getBodyUniqueId", i) for i in range(self.call("getNumBodies"))]
         # Bullet grows each convex mesh by its collision margin, 1 mm by default.
-        self._margins: dict[tuple[int, int], float] = {}
+        self._margins: dict[tuple[int, ...], float] = {}
+        # It also rounds off a box's corners, which can hide this much of each link.
+        self._rounding: dict[tuple[int, ...], float] = {}
         for body in bodies:
             if body not in known:
                 raise ValueError(f"PyBullet client {client} has no body {body!r}")
             for link in self.links(body):
                 kinds = {shape[2] for shape in self.call("getCollisionShapeData", body, link)}
                 margin = self.call("getDynamicsInfo", body, link)[11]
+                if kinds & {pybullet.GEOM_BOX, pybullet.GEOM_CYLINDER}:
+                    self._rounding[body, link] = (3**0.5 - 1) * margin
                 # A concave mesh reports no vertices, and may report a margin that it does not use.
                 if (
                     kinds == {pybullet.GEOM_MESH}
@@ -213,9 +220,17 @@ class _Scene:
     def links(self, body: int) -> range:
         return range(BASE, self.call("getNumJoints", body))
 
-    def gap(self, reach: float, a: int, b: int, **which: object) -> float:
-        """The distance between bodies, or the parts that `which` selects; infinite past `reach`."""
-        margin = self._margins.get
-        points = self.call("getClosestPoints", a, b, reach, **which)
-        gaps = (p[8] + margin((a, p[3]), 0.0) + margin((b, p[4]), 0.0) for p in points)
-        return min(gaps, default=np.inf)
+    def gap(self, reach: float, a: int, b: int, *, sharp: bool = False, **which: Any) -> float:
+        """The distance between bodies, or the parts that `which` selects; infinite past `reach`.
+
+        With `sharp`, it is the least that it can be if their corners are.
+        """
+        rounding = self._rounding if sharp else {}
+        points = self.call(
+            "getClosestPoints", a, b, reach + 2 * max(rounding.values(), default=0), **which
+        )
+
+        def excess(*link: int) -> float:
+            return self._margins.get(link, 0.0) - rounding.get(link, 0.0)
+
+        return min((p[8] + excess(a, p[3]) + excess(b, p[4]) for p in points), default=np.inf)

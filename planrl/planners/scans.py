@@ -54,10 +54,13 @@ class Mesh:
         """The corners `[H, 3]` of its convex hull, and their triangles `[F, 3]`."""
         from scipy.spatial import ConvexHull, QhullError
 
+        # A file of loose triangles holds each vertex six times, which would slow Qhull as much.
+        _, first = np.unique(self.vertices @ np.sqrt([2, 3, 5]), return_index=True)
+        vertices = self.vertices[first]
         try:
-            found = ConvexHull(self.vertices)
+            found = ConvexHull(vertices)
         except QhullError:  # It is flat, so it is given some thickness to go by.
-            found = ConvexHull(np.repeat(self.vertices, 4, axis=0), qhull_options="QJ")
+            found = ConvexHull(np.repeat(vertices, 4, axis=0), qhull_options="QJ")
         used, triangles = np.unique(found.simplices, return_inverse=True)
         return found.points[used], triangles
 

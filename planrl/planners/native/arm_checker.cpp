@@ -20,7 +20,7 @@ constexpr size_t kPieces = 4;
 constexpr size_t kMostDoubts = 4096;
 
 Obstacle to_obstacle(const Solid& solid, Obstacle::Kind kind, double radius, bool is_mesh) {
-  const auto& [frame, half] = solid.box();
+  const auto& [frame, half] = solid.bounds();
   Obstacle obstacle{kind, {}, {}, {}, float(radius), &solid, is_mesh};
   for (int i = 0; i < 3; ++i) {
     obstacle.center[i] = frame.origin[i];

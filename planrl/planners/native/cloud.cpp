@@ -13,11 +13,6 @@ constexpr uint32_t kLeafPoints = 64, kLargestLeaf = 256;
 constexpr size_t kSampled = 1024;
 constexpr int kMostBits = 22, kMostBitsPerAxis = 10;
 
-typedef float Quad __attribute__((vector_size(16)));
-typedef int32_t Ints __attribute__((vector_size(16)));
-
-Quad least(Quad a, Quad b) { return a < b ? a : b; }
-Quad most(Quad a, Quad b) { return a > b ? a : b; }
 Quad quad(const float* p) { return Quad{p[0], p[1], p[2], 0}; }
 Quad quad(const double* p) { return Quad{float(p[0]), float(p[1]), float(p[2]), 0}; }
 bool is_finite(Quad p) { return std::abs(p[0]) + std::abs(p[1]) + std::abs(p[2]) < 1e12f; }
@@ -70,7 +65,8 @@ Cloud::Cloud(const T* points, size_t count, double radius) : radius_(radius) {
   const std::unique_ptr<uint32_t[]> keys(new uint32_t[count]);
   for (size_t i = 0; i < count; ++i) {
     const Quad p = quad(points + 3 * i);
-    const Ints at = __builtin_convertvector(least(most((p - low) * scale, Quad{}), last), Ints);
+    const QuadMask at =
+        __builtin_convertvector(least(most((p - low) * scale, Quad{}), last), QuadMask);
     keys[i] = is_finite(p) ? codes[0][at[0]] | codes[1][at[1]] | codes[2][at[2]] : cells;
     ++starts[keys[i] + 2];
   }

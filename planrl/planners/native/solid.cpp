@@ -8,7 +8,10 @@
 namespace planrl {
 namespace {
 
-constexpr uint32_t kLeafTriangles = 1;
+// A box's sides are moved out by this share of its distance from the origin, against rounding.
+constexpr double kBoxSlack = 1e-6;
+// So many triangles are enough to tell which way a node's box should lie.
+constexpr uint32_t kSampled = 32;
 
 // The directions of greatest to least spread, by Jacobi's rotations.
 template <class Each>
@@ -43,8 +46,7 @@ Transform principal_axes(Each each_point) {
 }
 
 template <class Each>
-OrientedBox box_around(Each each_point) {
-  Transform frame = principal_axes(each_point);
+Bounds bounds_along(Transform frame, Each each_point) {
   Vec low{INFINITY, INFINITY, INFINITY}, high = -low;
   each_point([&](Vec p) {
     p = frame.unrotate(p);
@@ -55,31 +57,20 @@ OrientedBox box_around(Each each_point) {
   return {frame, (high - low) * 0.5};
 }
 
-// False only if one of the fifteen usual axes shows the boxes to be further apart.
-bool boxes_within(const OrientedBox& a, const OrientedBox& b, double distance) {
-  const Transform t = a.frame.to(b.frame);
-  const double r[3][3] = {{t.x.x, t.y.x, t.z.x}, {t.x.y, t.y.y, t.z.y}, {t.x.z, t.y.z, t.z.z}};
-  const double p[3] = {t.origin.x, t.origin.y, t.origin.z};
-  const double ha[3] = {a.half.x, a.half.y, a.half.z}, hb[3] = {b.half.x, b.half.y, b.half.z};
-  double s[3][3];
-  for (int i = 0; i < 3; ++i) {
-    for (int j = 0; j < 3; ++j) s[i][j] = std::abs(r[i][j]);
-    if (std::abs(p[i]) > ha[i] + hb[0] * s[i][0] + hb[1] * s[i][1] + hb[2] * s[i][2] + distance)
-      return false;
-  }
-  for (int j = 0; j < 3; ++j) {
-    const double along = p[0] * r[0][j] + p[1] * r[1][j] + p[2] * r[2][j];
-    if (std::abs(along) > hb[j] + ha[0] * s[0][j] + ha[1] * s[1][j] + ha[2] * s[2][j] + distance)
-      return false;
-  }
-#pragma GCC unroll 9
-  for (int k = 0; k < 9; ++k) {
-    const int i = k / 3, j = k % 3, u = (i + 1) % 3, v = (i + 2) % 3, m = (j + 1) % 3,
-              n = (j + 2) % 3;
-    const double reach = ha[u] * s[v][j] + ha[v] * s[u][j] + hb[m] * s[i][n] + hb[n] * s[i][m];
-    if (std::abs(p[v] * r[u][j] - p[u] * r[v][j]) > reach + distance) return false;
-  }
-  return true;
+OrientedBox box_around(const Bounds& bounds) {
+  const double slack = kBoxSlack * (norm(bounds.frame.origin) + norm(bounds.half));
+  return {bounds.frame, bounds.half + Vec{slack, slack, slack}};
+}
+
+// Along the longest edge and the normal, which is quicker to find than the principal axes.
+Transform axes_of(const Solid::Triangle& t) {
+  Vec edge = t[0] - t[2];
+  for (const Vec other : {t[1] - t[0], t[2] - t[1]})
+    edge = dot(other, other) > dot(edge, edge) ? other : edge;
+  const Vec normal = cross(t[1] - t[0], t[2] - t[0]);
+  if (norm(normal) <= 1e-7 * dot(edge, edge)) return {};
+  const Vec x = edge * (1 / norm(edge)), z = normal * (1 / norm(normal));
+  return {x, cross(z, x), z, {}};
 }
 
 auto furthest_of(const Solid::Triangle& t) {
@@ -87,18 +78,6 @@ auto furthest_of(const Solid::Triangle& t) {
     const double a = dot(t[0], direction), b = dot(t[1], direction), c = dot(t[2], direction);
     return a > b && a > c ? t[0] : b > c ? t[1] : t[2];
   };
-}
-
-auto furthest_of(const OrientedBox& box) {
-  return [&box](Vec direction) {
-    const Vec d = box.frame.unrotate(direction), h = box.half;
-    return box.frame.apply(
-        {std::copysign(h.x, d.x), std::copysign(h.y, d.y), std::copysign(h.z, d.z)});
-  };
-}
-
-OrientedBox moved(const OrientedBox& box, const Transform& pose) {
-  return {pose * box.frame, box.half};
 }
 
 }  // namespace
@@ -109,7 +88,7 @@ Solid::Solid(const Shape& shape) {
     throw std::invalid_argument("an arm's shapes must be three-dimensional");
   }
   const Vec a = Vec::from(shape.a.data()), b = Vec::from(shape.b.data());
-  OrientedBox& box = nodes_[0].box;
+  Bounds& box = bounds_;
   std::vector<Vec> corners{a, b};
   if (shape.kind == Shape::Kind::kBox) {
     const double* r = shape.rotation.data();
@@ -130,18 +109,18 @@ Solid::Solid(const Shape& shape) {
            {span / 2 + ball_, shape.radius, shape.radius}};
   }
   set_corners(corners);
+  nodes_[0].box = box_around(bounds_);
 }
 
 Solid::Solid(const std::vector<Vec>& hull, std::vector<Triangle> triangles)
     : triangles_(std::move(triangles)) {
   if (hull.empty()) throw std::invalid_argument("a mesh needs a vertex");
   set_corners(hull);
-  if (convex()) {
-    nodes_[0].box = box_around([&](auto visit) { std::for_each(hull.begin(), hull.end(), visit); });
-  } else {
-    nodes_.reserve(2 * triangles_.size() / kLeafTriangles);
-    build(0, 0, triangles_.size());
-  }
+  const auto each_corner = [&](auto visit) { std::for_each(hull.begin(), hull.end(), visit); };
+  bounds_ = bounds_along(principal_axes(each_corner), each_corner);
+  nodes_[0].box = box_around(bounds_);
+  nodes_.reserve(2 * triangles_.size());
+  if (!convex()) build(0, 0, triangles_.size());
 }
 
 void Solid::set_corners(const std::vector<Vec>& corners) {
@@ -154,41 +133,56 @@ void Solid::set_corners(const std::vector<Vec>& corners) {
 }
 
 void Solid::build(uint32_t node, uint32_t first, uint32_t count) {
-  const auto begin = triangles_.begin() + first, end = begin + count;
-  const OrientedBox box = box_around([&](auto visit) {
-    for (auto t = begin; t != end; ++t) visit((*t)[0]), visit((*t)[1]), visit((*t)[2]);
-  });
-  nodes_[node] = {box, first, count};
-  if (count <= kLeafTriangles) return;
+  Triangle* const begin = triangles_.data() + first;
+  const auto corners = [&](uint32_t stride) {
+    return [=](auto visit) {
+      for (uint32_t i = 0; i < count; i += stride)
+        visit(begin[i][0]), visit(begin[i][1]), visit(begin[i][2]);
+    };
+  };
+  const Transform axes =
+      count <= 2 ? axes_of(*begin) : principal_axes(corners(count / kSampled + 1));
+  nodes_[node] = {box_around(bounds_along(axes, corners(1))), first, true};
+  if (count == 1) return;
 
   // Long triangles may span the longest side, so the cut goes across the spread of their centres.
   const auto center = [](const Triangle& t) { return t[0] + t[1] + t[2]; };
-  const Vec axis = principal_axes([&](auto visit) {
-                     for (auto t = begin; t != end; ++t) visit(center(*t));
-                   }).x;
-  const uint32_t half = count / 2, child = nodes_.size();
-  std::nth_element(begin, begin + half, end, [&](const Triangle& a, const Triangle& b) {
-    return dot(center(a), axis) < dot(center(b), axis);
+  const auto [spread, side] = bounds_along(axes, [&](auto visit) {
+    for (uint32_t i = 0; i < count; i += count / kSampled + 1) visit(center(begin[i]));
   });
-  nodes_[node] = {box, child, 0};
+  const Vec axis = side.x >= side.y && side.x >= side.z ? axes.x
+                   : side.y >= side.z                   ? axes.y
+                                                        : axes.z;
+  const double middle = dot(spread.origin, axis);
+  uint32_t half = std::partition(begin, begin + count,
+                                 [&](const Triangle& t) { return dot(center(t), axis) < middle; }) -
+                  begin;
+  // Cutting in the middle parts what is apart, but the tree must stay shallow.
+  if (std::min(half, count - half) <= count / 16) {
+    std::nth_element(begin, begin + (half = count / 2), begin + count,
+                     [&](const Triangle& a, const Triangle& b) {
+                       return dot(center(a), axis) < dot(center(b), axis);
+                     });
+  }
+  const uint32_t child = nodes_[node].first = nodes_.size();
+  nodes_[node].leaf = false;
   nodes_.resize(child + 2);
   build(child, first, half);
   build(child + 1, first + half, count - half);
 }
 
 Vec Solid::furthest(Vec direction) const {
-  typedef int32_t Indices __attribute__((vector_size(16)));
   const float x = direction.x, y = direction.y, z = direction.z;
-  Quad most = Quad{} - INFINITY;
-  Indices at{}, index{};
+  Quad best = Quad{} - INFINITY;
+  QuadMask at{}, index{};
   for (const Corners& four : corners_) {
     const Quad along = four.x * x + four.y * y + four.z * z;
-    at = along > most ? index : at;
-    most = along > most ? along : most;
+    at = along > best ? index : at;
+    best = along > best ? along : best;
     index += 1;
   }
   int lane = 0;
-  for (int other = 1; other < 4; ++other) lane = most[other] > most[lane] ? other : lane;
+  for (int other = 1; other < 4; ++other) lane = best[other] > best[lane] ? other : lane;
   const Corners& four = corners_[at[lane]];
   const Vec corner{four.x[lane], four.y[lane], four.z[lane]};
   if (disc_ == 0) return corner;
@@ -199,31 +193,40 @@ Vec Solid::furthest(Vec direction) const {
 
 bool Solid::hull_within(Vec point, double distance) const {
   return convex_within([this](Vec d) { return furthest(d); }, [point](Vec) { return point; },
-                       box().frame.origin - point, distance + ball_);
+                       bounds_.frame.origin - point, distance + ball_);
 }
 
 bool Solid::within(Vec point, double distance, bool filled) const {
   if (!hull_within(point, distance)) return false;
-  const OrientedBox speck{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, point}, {}};
+  const OrientedBox speck({{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, point}, {});
   return convex() ||
          surface_within(
              0, speck, [point](Vec) { return point; }, distance) ||
          (filled && encloses(point));
 }
 
+// What stays the same while two trees are searched.
+struct Solid::Meeting {
+  const Solid& other;
+  const Transform& pose;
+  OrientedBox frame;  // the pose again
+  float distance;
+};
+
 bool Solid::within(const Solid& other, const Transform& pose, double distance, bool filled) const {
   if (convex() && !other.convex()) return other.within(*this, pose.to({}), distance, filled);
-  const OrientedBox other_box = moved(other.box(), pose);
-  if (!boxes_within(box(), other_box, distance)) return false;
+  const Meeting meeting{other, pose, {pose, {}}, float(distance)};
+  const OrientedBox other_box = meeting.frame * other.box();
+  if (!box().within(other_box, distance)) return false;
   const auto theirs = [&](Vec d) { return pose.apply(other.furthest(pose.unrotate(d))); };
-  const Vec apart = box().frame.origin - other_box.frame.origin;
+  const Vec apart = bounds_.frame.origin - other_box.center();
   const double reach = distance + ball_ + other.ball_;
   if (!convex_within([this](Vec d) { return furthest(d); }, theirs, apart, reach)) return false;
   if (convex()) return true;
   if (other.convex()) {
     return surface_within(0, other_box, theirs, reach) || (filled && encloses(theirs(apart)));
   }
-  return surfaces_within(0, other, 0, other_box, pose, distance) ||
+  return surfaces_within(0, 0, other_box, meeting) ||
          (filled && (encloses(theirs(apart)) || other.encloses(pose.unapply(furthest(apart)))));
 }
 
@@ -231,48 +234,38 @@ template <class Furthest>
 bool Solid::surface_within(uint32_t index, const OrientedBox& box, Furthest other,
                            double distance) const {
   const Node& node = nodes_[index];
-  const Vec apart = node.box.frame.origin - box.frame.origin;
-  if (!boxes_within(node.box, box, distance)) return false;
-  for (uint32_t t = node.first; t < node.first + node.count; ++t) {
-    if (convex_within(furthest_of(triangles_[t]), other, apart, distance)) return true;
-  }
-  return node.count == 0 && convex_within(furthest_of(node.box), other, apart, distance) &&
-         (surface_within(node.first, box, other, distance) ||
-          surface_within(node.first + 1, box, other, distance));
+  if (!node.box.within(box, distance)) return false;
+  const Vec apart = node.box.center() - box.center();
+  if (node.leaf) return convex_within(furthest_of(triangles_[node.first]), other, apart, distance);
+  const uint32_t swap = nodes_[node.first + 1].box.squared_distance(box) <
+                        nodes_[node.first].box.squared_distance(box);
+  return convex_within([&](Vec d) { return node.box.furthest(d); }, other, apart, distance) &&
+         (surface_within(node.first + swap, box, other, distance) ||
+          surface_within(node.first + !swap, box, other, distance));
 }
 
-bool Solid::surfaces_within(uint32_t index, const Solid& other, uint32_t other_index,
-                            const OrientedBox& other_box, const Transform& pose,
-                            double distance) const {
-  const Node &own = nodes_[index], &theirs = other.nodes_[other_index];
-  if (!boxes_within(own.box, other_box, distance)) return false;
-  const auto square = [](Vec v) { return dot(v, v); };
+bool Solid::surfaces_within(uint32_t index, uint32_t other, const OrientedBox& other_box,
+                            const Meeting& meeting) const {
+  const std::vector<Node>& others = meeting.other.nodes_;
+  const Node &own = nodes_[index], &theirs = others[other];
+  if (!own.box.within(other_box, meeting.distance)) return false;
   // The nearer child goes first, as it is the likelier to end the search.
-  if (!own.count && (theirs.count || square(own.box.half) > square(theirs.box.half))) {
-    const auto away = [&](uint32_t i) {
-      return square(nodes_[i].box.frame.origin - other_box.frame.origin);
-    };
+  if (!own.leaf && (theirs.leaf || own.box.squared_radius() > other_box.squared_radius())) {
+    const auto away = [&](uint32_t i) { return nodes_[i].box.squared_distance(other_box); };
     const uint32_t swap = away(own.first + 1) < away(own.first);
-    return surfaces_within(own.first + swap, other, other_index, other_box, pose, distance) ||
-           surfaces_within(own.first + !swap, other, other_index, other_box, pose, distance);
+    return surfaces_within(own.first + swap, other, other_box, meeting) ||
+           surfaces_within(own.first + !swap, other, other_box, meeting);
   }
-  if (!theirs.count) {
-    const OrientedBox boxes[2] = {moved(other.nodes_[theirs.first].box, pose),
-                                  moved(other.nodes_[theirs.first + 1].box, pose)};
-    const auto away = [&](int i) { return square(boxes[i].frame.origin - own.box.frame.origin); };
-    const uint32_t swap = away(1) < away(0);
-    return surfaces_within(index, other, theirs.first + swap, boxes[swap], pose, distance) ||
-           surfaces_within(index, other, theirs.first + !swap, boxes[!swap], pose, distance);
+  if (!theirs.leaf) {
+    const OrientedBox boxes[2] = {meeting.frame * others[theirs.first].box,
+                                  meeting.frame * others[theirs.first + 1].box};
+    const uint32_t swap = boxes[1].squared_distance(own.box) < boxes[0].squared_distance(own.box);
+    return surfaces_within(index, theirs.first + swap, boxes[swap], meeting) ||
+           surfaces_within(index, theirs.first + !swap, boxes[!swap], meeting);
   }
-  for (uint32_t j = theirs.first; j < theirs.first + theirs.count; ++j) {
-    const Triangle& t = other.triangles_[j];
-    const Triangle b{pose.apply(t[0]), pose.apply(t[1]), pose.apply(t[2])};
-    for (uint32_t i = own.first; i < own.first + own.count; ++i) {
-      const Triangle& a = triangles_[i];
-      if (convex_within(furthest_of(a), furthest_of(b), a[0] - b[0], distance)) return true;
-    }
-  }
-  return false;
+  const Triangle &a = triangles_[own.first], &t = meeting.other.triangles_[theirs.first];
+  const Triangle b{meeting.pose.apply(t[0]), meeting.pose.apply(t[1]), meeting.pose.apply(t[2])};
+  return convex_within(furthest_of(a), furthest_of(b), a[0] - b[0], meeting.distance);
 }
 
 // Real meshes have holes and flipped faces, so two of three skew rays have to agree.
@@ -287,19 +280,15 @@ bool Solid::encloses(Vec point) const {
 // The signed number of triangles that a ray from `point` along the z of `ray` crosses.
 int Solid::winding(uint32_t index, Vec point, const Transform& ray) const {
   const Node& node = nodes_[index];
-  const double length = norm(point - node.box.frame.origin) + norm(node.box.half);
-  const OrientedBox line{{ray.x, ray.y, ray.z, point + ray.z * (length / 2)}, {0, 0, length / 2}};
-  if (!boxes_within(node.box, line, 1e-9)) return 0;
-  if (!node.count) return winding(node.first, point, ray) + winding(node.first + 1, point, ray);
-  int sum = 0;
-  for (uint32_t i = node.first; i < node.first + node.count; ++i) {
-    const Vec a = triangles_[i][0] - point, b = triangles_[i][1] - point,
-              c = triangles_[i][2] - point;
-    const double side = dot(a, cross(b, c)) > 0 ? 1 : -1;
-    const auto passes = [&](Vec u, Vec v) { return side * dot(ray.z, cross(u, v)) > 0; };
-    if (passes(a, b) && passes(b, c) && passes(c, a)) sum += side;
-  }
-  return sum;
+  const double length = norm(point - node.box.center()) + std::sqrt(node.box.squared_radius());
+  const OrientedBox line({ray.x, ray.y, ray.z, point + ray.z * (length / 2)}, {0, 0, length / 2});
+  if (!node.box.within(line, kRounding)) return 0;
+  if (!node.leaf) return winding(node.first, point, ray) + winding(node.first + 1, point, ray);
+  const Triangle& t = triangles_[node.first];
+  const Vec a = t[0] - point, b = t[1] - point, c = t[2] - point;
+  const int side = dot(a, cross(b, c)) > 0 ? 1 : -1;
+  const auto passes = [&](Vec u, Vec v) { return side * dot(ray.z, cross(u, v)) > 0; };
+  return passes(a, b) && passes(b, c) && passes(c, a) ? side : 0;
 }
 
 bool solids_touch(const Solid& a, const Placement& at_a, const Solid& b, const Placement& at_b,

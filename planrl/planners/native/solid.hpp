@@ -7,6 +7,7 @@
 
 #include "arm_scene.hpp"
 #include "geometry.hpp"
+#include "oriented_box.hpp"
 #include "primitives.hpp"
 
 namespace planrl {
@@ -16,7 +17,7 @@ inline Transform transform_of(const Placement& at) {
   return {Vec::from(v[0]), Vec::from(v[1]), Vec::from(v[2]), Vec::from(v[3])};
 }
 
-struct OrientedBox {
+struct Bounds {
   Transform frame;
   Vec half;
 };
@@ -30,7 +31,7 @@ class Solid {
   // What a surface encloses, given the corners of its convex hull. With no triangles, that hull.
   Solid(const std::vector<Vec>& hull, std::vector<Triangle> triangles);
 
-  const OrientedBox& box() const { return nodes_[0].box; }
+  const Bounds& bounds() const { return bounds_; }
 
   // Whether `other`, whose frame lies at `pose` in this one's, comes within `distance`. Unless
   // `filled`, a mesh counts as its surface alone.
@@ -39,29 +40,32 @@ class Solid {
   bool hull_within(Vec point, double distance) const;
 
  private:
-  typedef float Quad __attribute__((vector_size(16)));
   struct Corners {
     Quad x, y, z;
   };
-  // A leaf holds `count` triangles from `first` on. Otherwise that is the first of two children.
+  // A leaf holds the triangle `first`. Otherwise that is the first of two children.
   struct Node {
     OrientedBox box;
-    uint32_t first = 0, count = 0;
+    uint32_t first = 0;
+    bool leaf = true;
   };
+  struct Meeting;
 
   bool convex() const { return triangles_.empty(); }
   void set_corners(const std::vector<Vec>& corners);
   void build(uint32_t node, uint32_t first, uint32_t count);
+  const OrientedBox& box() const { return nodes_[0].box; }
   Vec furthest(Vec direction) const;
   bool encloses(Vec point) const;
   int winding(uint32_t node, Vec point, const Transform& ray) const;
   template <class Furthest>
   bool surface_within(uint32_t node, const OrientedBox& box, Furthest other, double distance) const;
-  bool surfaces_within(uint32_t node, const Solid& other, uint32_t other_node,
-                       const OrientedBox& other_box, const Transform& pose, double distance) const;
+  bool surfaces_within(uint32_t node, uint32_t other, const OrientedBox& other_box,
+                       const Meeting& meeting) const;
 
   // The hull of the corners is widened by a disc across `axis_`, and then by a ball.
   std::vector<Corners> corners_;
+  Bounds bounds_;
   Vec axis_;
   double disc_ = 0, ball_ = 0;
   std::vector<Triangle> triangles_;
