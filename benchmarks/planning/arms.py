@@ -190,11 +190,14 @@ def main() -> None:
     publish(
         "arms",
         "MotionBenchMaker's arms",
-        "These are the problems with even numbers; settings were tuned on the others. Left out for an\n"
+        "These are the problems with even numbers; settings were tuned on the others. Left out "
+        "for an\n"
         f"end in collision are {', '.join(invalid)}.",
         "## The first path",
-        "At the published resolution, with no certifying. Times are over the problems that both VAMP and\n"
-        "the warm start solve, and planrl's are of the whole Python call. A lead is over the first row.",
+        "At the published resolution, with no certifying. Times are over the problems that both "
+        "VAMP and\n"
+        "the warm start solve, and planrl's are of the whole Python call. A lead is over the "
+        "first row.",
         table(
             [
                 "Robot",
@@ -208,8 +211,10 @@ def main() -> None:
             [line for each in results.items() for line in first_paths(*each)],
         ),
         "## Length in VAMP's time",
-        f"planrl gets the time that VAMP took on each problem. AORRTC runs {AORRTC_ITERATIONS:,} iterations, on one\n"
-        f"problem in {AORRTC_EVERY}. Figures are medians, in radians, over the problems that VAMP solved.",
+        f"planrl gets the time that VAMP took on each problem. AORRTC runs {AORRTC_ITERATIONS:,} "
+        f"iterations, on one\n"
+        f"problem in {AORRTC_EVERY}. Figures are medians, in radians, over the problems that "
+        f"VAMP solved.",
         table(
             [
                 "Robot",
@@ -223,8 +228,10 @@ def main() -> None:
             [line for each in results.items() for line in lengths(*each)],
         ),
         "## With no settings",
-        f"`AITStar().plan(...)` with certified segments. A problem is solvable if any contender solved it;\n"
-        f"the warm start had {PATIENCE:.0f} s. The cost of certifying is the ratio of the median times.",
+        f"`AITStar().plan(...)` with certified segments. A problem is solvable if any contender "
+        f"solved it;\n"
+        f"the warm start had {PATIENCE:.0f} s. The cost of certifying is the ratio of the median "
+        f"times.",
         table(
             [
                 "Robot",

@@ -1,4 +1,4 @@
-"""From a point cloud and a pose to a timed trajectory, and inverse kinematics: `clouds.py FOLDER`."""
+"""From a cloud and a pose to a trajectory, and inverse kinematics: `clouds.py FOLDER`."""
 
 import argparse
 import math
@@ -66,7 +66,7 @@ def surface_points(shapes: tuple[Shape, ...], count: int, rng: np.random.Generat
 
 
 def pipeline(problem: Problem, points: np.ndarray, pose: np.ndarray, plan: str) -> list[float]:
-    """Return the seconds of each of three stages and of all, and the trajectory's; or infinities."""
+    """Return the seconds of three stages, of all, and of the trajectory; or infinities."""
     planner, budget = PLANS[plan]
     marks = [time.perf_counter()]
     checker = ArmChecker(problem.checker.arm, [PointCloud(points)])
@@ -151,8 +151,10 @@ def main() -> None:
     publish(
         "clouds",
         "Point clouds, poses and trajectories",
-        "The UR5's valid problems with even numbers, each scene as points on its surfaces and each goal as the\n"
-        "tool's pose. Paths and blends are certified. Planning includes inverse kinematics. Times are\n"
+        "The UR5's valid problems with even numbers, each scene as points on its surfaces and "
+        "each goal as the\n"
+        "tool's pose. Paths and blends are certified. Planning includes inverse kinematics. "
+        "Times are\n"
         "medians in ms, with a failure as infinite. The last two rows take every tenth problem.",
         table(
             [
@@ -169,7 +171,8 @@ def main() -> None:
             rows,
         ),
         "## Inverse kinematics",
-        "The poses are those of random states. One is reached if a state within the joints' limits puts the\n"
+        "The poses are those of random states. One is reached if a state within the joints' "
+        "limits puts the\n"
         "hand within 0.1 mm and 0.0001 rad of it, by NumPy's forward kinematics.",
         table(
             ["Robot", "Reached", "Median, ms", "99th percentile, ms"],

@@ -12,7 +12,7 @@ RESULTS = pytest.StashKey[Results]()
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--ompl", type=Path, help="the ompl_peer executable")
-    parser.addoption("--motionbenchmaker", type=Path, help="the folder of UR5 problems")
+    parser.addoption("--motionbenchmaker", type=Path, help="the folder of the robots' folders")
     parser.addoption("--publish", action="store_true", help="rewrite the tables and the plot")
     parser.addoption("--quick", action="store_true", help="few runs; results go under build/")
 
@@ -32,7 +32,8 @@ def ompl_peer(request: pytest.FixtureRequest) -> Path:
 @pytest.fixture(scope="session")
 def ur5_problems(request: pytest.FixtureRequest, results: Results) -> list[problems.Problem]:
     folder = _path_option(request, "--motionbenchmaker")
-    everything = problems.motion_bench_maker(folder, results.size.ur5_per_scene)
+    held_out = range(0, results.size.ur5_per_scene + 1, 2)
+    everything = [each for each in problems.motion_bench_maker(folder) if each.number in held_out]
     valid = [problem for problem in everything if problem.valid]
     results.invalid_ur5 = len(everything) - len(valid)
     return valid

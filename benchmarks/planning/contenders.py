@@ -18,13 +18,14 @@ from .problems import Problem
 # The step at which OMPL samples an edge in the worlds of boxes.
 EDGE_STEP = 0.001
 
-PURE, DEFAULT, WARM = "planrl pure AIT*", "planrl default", "planrl warm start"
+PURE, COLD, DEFAULT = "planrl pure AIT*", "planrl AIT* with shortcuts", "planrl default"
 LIKE_OMPL = "planrl pure AIT*, batches of 100"
+_ALONE = {"shortcut": False, "warm_start": False}
 OURS = {
-    PURE: {"shortcut": False},
-    LIKE_OMPL: {"shortcut": False, "batch_size": 100, "batch_growth": 0, "rewire_factor": 1},
+    PURE: _ALONE,
+    LIKE_OMPL: _ALONE | {"batch_size": 100, "batch_growth": 0, "rewire_factor": 1},
+    COLD: {"warm_start": False},
     DEFAULT: {},
-    WARM: {"warm_start": True},
 }
 OMPL_AIT, OMPL_EIT, OMPL_BIT, OMPL_RRT = "OMPL AIT*", "OMPL EIT*", "OMPL BIT*", "OMPL RRT-Connect"
 THEIRS = [OMPL_AIT, OMPL_EIT, OMPL_BIT, OMPL_RRT]
@@ -97,7 +98,12 @@ class Ompl:
         )
         if is_arm:
             joints, spheres, frames, pairs = checker.arm.folded
-            query += (joints, list(map(tuple, spheres)), frames, list(map(tuple, pairs)))
+            query += (
+                joints,
+                list(map(tuple, spheres.tolist())),
+                frames,
+                list(map(tuple, pairs.tolist())),
+            )
         print(*_tokens(query), file=self._process.stdin, flush=True)
         line = self._process.stdout.readline()
         if not line:

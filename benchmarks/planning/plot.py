@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from .contenders import DEFAULT, OMPL_AIT, OMPL_BIT, OMPL_EIT, OMPL_RRT, PURE, WARM
+from .contenders import COLD, DEFAULT, OMPL_AIT, OMPL_BIT, OMPL_EIT, OMPL_RRT, PURE
 from .problems import WALL_GAP_OPTIMUM, WORLDS
 from .results import UR5, UR5_SUBSET, Key, Results, median_cost
 
 COLORS = {
     PURE: "#0072b2",
     DEFAULT: "#000000",
-    WARM: "#009e73",
+    COLD: "#009e73",
     OMPL_AIT: "#d55e00",
     OMPL_EIT: "#e69f00",
     OMPL_BIT: "#cc79a7",

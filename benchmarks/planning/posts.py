@@ -19,6 +19,7 @@ from .tables import publish, table
 HEIGHTS, DISTANCE = (0.15, 0.3), 0.14
 """The post's, and how far it stands from every object and from the hand, in metres."""
 POST = '<body name="post" pos="5 5 0"><geom name="post" type="box" size=".01 .01 .15"/></body>'
+_MAKE = import_robosuite().make
 ROWS = [
     ("can", "Panda", "arm", 100),
     ("square", "Panda", "arm", 100),
@@ -28,8 +29,8 @@ ROWS = [
 ]
 
 
-def with_a_post(*args, make=import_robosuite().make, **kwargs):
-    world = make(*args, **kwargs)
+def with_a_post(*args, **kwargs):
+    world = _MAKE(*args, **kwargs)
     world.reset_from_xml_string(
         world.model.get_xml().replace("</worldbody>", f"{POST}</worldbody>")
     )
@@ -113,8 +114,10 @@ def main() -> None:
     publish(
         "posts",
         "robosuite with a post in the way",
-        "The `replay` recipe, on seed 3, from ten demonstrations that had no post. In each episode a post 2 cm\n"
-        "thick and 15 to 30 cm tall stands near the way between the objects, at least 14 cm from both.\n"
+        "The `replay` recipe, on seed 3, from ten demonstrations that had no post. In each "
+        "episode a post 2 cm\n"
+        "thick and 15 to 30 cm tall stands near the way between the objects, at least 14 cm from "
+        "both.\n"
         "MuJoCo reports its contacts at every substep. `straight` ignores obstacles.",
         table(
             [

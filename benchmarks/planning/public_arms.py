@@ -34,7 +34,7 @@ EXAMPLES = (
     *("hextilt_flying_arm_5", "borinot_flying_arm_2"),
 )
 BULLETS = "kuka_iiwa/model", "franka_panda/panda", "xarm/xarm6_robot"
-AIROS = "ur3e", "ur5e"
+AIROS = ("ur5e",)
 
 
 def files(examples: Path) -> dict[str, Path]:
@@ -268,8 +268,7 @@ def measure(name: str, urdf: Path) -> list[object]:
         (free & ~exact).sum(),
         refused,
         f"{ours * 1e6:.1f}",
-        f"{theirs * 1e6:.0f}",
-        f"{theirs / ours:.0f}",
+        *(f"{t * 1e6:.0f} ({t / ours:.0f}×)" for t in (quickest, by_pairs)),
     ]
 
 
@@ -285,12 +284,13 @@ def main() -> None:
         "Wrongly accepted",
         "Refused though 2 mm clear",
         "Check, µs",
-        "PyBullet's, µs",
-        "Times as fast",
+        "PyBullet's contacts, µs",
+        "`PyBulletJointChecker`, µs",
     ]
-    about = f"""Each arm is read with no SRDF and no settings, and gets {STATES:,} random states among three boxes.
-FCL judges them on the same triangles, and planrl checks them in one call. PyBullet tests convex
-hulls, in the three calls a state that are its quickest way."""
+    about = f"""Each arm is read with no SRDF and no settings, and gets {STATES:,} random states
+among three boxes. FCL judges them on the same triangles, and leaves out the two sides of a joint.
+planrl checks them in one call. PyBullet tests only convex hulls: by its contacts, which take three
+calls a state, and by the closest points of each pair."""
     publish("public_arms", "Public arms with meshes", about, table(header, rows))
 
 

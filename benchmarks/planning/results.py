@@ -8,7 +8,7 @@ import numpy as np
 
 from .contenders import Trial
 
-UR5, UR5_SUBSET = "ur5", "ur5-first-10"
+UR5, UR5_SUBSET = "ur5", "ur5-first-20"
 
 
 class Key(NamedTuple):
@@ -24,7 +24,7 @@ class Size(NamedTuple):
     ur5_per_scene: int
 
 
-FULL, QUICK = Size(200, 30, 100), Size(30, 3, 2)
+FULL, QUICK = Size(100, 15, 100), Size(30, 3, 2)
 
 
 class Width(NamedTuple):

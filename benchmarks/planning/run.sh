@@ -2,8 +2,8 @@
 # Installs OMPL if need be, runs the planning benchmark beside it, and writes the tables and plots.
 set -euo pipefail
 
-if [[ $# -lt 1 || ! -f "$1/problems.tar.bz2" ]]; then
-    echo "usage: $0 FOLDER [--quick] [pytest options], where FOLDER holds MotionBenchMaker's problems.tar.bz2" >&2
+if [[ $# -lt 1 || ! -f "$1/ur5/problems.tar.bz2" ]]; then
+    echo "usage: $0 FOLDER [--quick] [pytest options], where FOLDER holds MotionBenchMaker's ur5/problems.tar.bz2" >&2
     exit 2
 fi
 problems=$(cd "$1" && pwd)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from .contenders import DEFAULT, OMPL_AIT, OMPL_BIT, OMPL_EIT, OURS, PURE, WARM
+from .contenders import DEFAULT, OMPL_AIT, OMPL_BIT, OMPL_EIT, OURS, PURE
 from .problems import WALL_GAP_OPTIMUM, WORLDS
 from .results import UR5, UR5_SUBSET, Key, Results, first_ms, median_cost, solved
 
@@ -60,9 +60,9 @@ def _costs(results: Results) -> Iterator[Target]:
 
 def _ur5(results: Results) -> Iterator[Target]:
     key = Key(UR5, "first path", PURE, "spheres")
-    pure, warm = results.trials[key], results.trials[key._replace(planner=WARM)]
+    pure, warm = results.trials[key], results.trials[key._replace(planner=DEFAULT)]
     lead = _lead(results, key, OMPL_AIT, "spheres")
-    cost = median_cost(results.trials[Key(UR5_SUBSET, "anytime", WARM, "spheres")], 0.025)
+    cost = median_cost(results.trials[Key(UR5_SUBSET, "anytime", DEFAULT, "spheres")], 0.025)
     yield Target("pure AIT* solves within 500 ms", 100 * solved(pure) / len(pure), "≥", 95, "%")
     yield Target(f"pure AIT* sooner than {OMPL_AIT}", lead, "≥", 10, "×")
     yield Target("warm start solves within 500 ms", 100 * solved(warm) / len(warm), "≥", 99.5, "%")

@@ -9,7 +9,7 @@ import pytest
 from planrl.planners import AITStar, _native
 
 from . import contenders, penetration, problems
-from .contenders import DEFAULT, LIKE_OMPL, OMPL_EIT, OURS, PURE, THEIRS, WARM
+from .contenders import COLD, DEFAULT, LIKE_OMPL, OMPL_EIT, OURS, PURE, THEIRS
 from .results import UR5, UR5_SUBSET, Key, Width, quantile
 
 FIRST_PATH_LIMIT, ANYTIME_LIMIT = 0.5, 0.1
@@ -20,7 +20,7 @@ ON_WORLDS = [
     *((name, "sampled") for name in THEIRS),
     *((name, "exact") for name in THEIRS if name != OMPL_EIT),
 ]
-ON_UR5 = [PURE, WARM, *THEIRS]
+ON_UR5 = [PURE, DEFAULT, *THEIRS]
 
 
 class ReportedTime:
@@ -68,7 +68,7 @@ def measure(request, benchmark, results):
     return run
 
 
-@pytest.mark.parametrize(("name", "edges"), [row for row in ON_WORLDS if row[0] != DEFAULT])
+@pytest.mark.parametrize(("name", "edges"), [row for row in ON_WORLDS if row[0] != COLD])
 @pytest.mark.parametrize("world", problems.worlds(), ids=lambda world: world.scene)
 def test_first_path_among_boxes(measure, results, world, name, edges):
     key = Key(world.scene, "first path", name, edges)
@@ -77,9 +77,7 @@ def test_first_path_among_boxes(measure, results, world, name, edges):
         results.depths[key] = [penetration.into_boxes(t.path, world) for t in trials]
 
 
-@pytest.mark.parametrize(
-    ("name", "edges"), [row for row in ON_WORLDS if row[0] not in (WARM, LIKE_OMPL)]
-)
+@pytest.mark.parametrize(("name", "edges"), [row for row in ON_WORLDS if row[0] != LIKE_OMPL])
 @pytest.mark.parametrize("world", problems.worlds(), ids=lambda world: world.scene)
 def test_cost_over_time_among_boxes(measure, results, world, name, edges):
     key = Key(world.scene, "anytime", name, edges)
@@ -93,11 +91,11 @@ def test_first_path_of_the_ur5(measure, ur5_problems, name):
     measure(Key(UR5, "first path", name, "spheres"), queries)
 
 
-@pytest.mark.parametrize("name", [DEFAULT, *ON_UR5])
+@pytest.mark.parametrize("name", [COLD, *ON_UR5])
 def test_cost_over_time_of_the_ur5(measure, results, ur5_problems, name):
     key = Key(UR5_SUBSET, "anytime", name, "spheres")
-    trials = measure(key, [(p, p.number) for p in ur5_problems if p.number <= 10])
-    if name in (PURE, WARM):
+    trials = measure(key, [(p, p.number) for p in ur5_problems if p.number <= 20])
+    if name in (PURE, DEFAULT):
         results.depths[key] = [penetration.of_arm(t.path, t.problem) for t in trials if t.history]
 
 
@@ -113,14 +111,15 @@ def test_penetration_of_sampled_checkers(results, backend):
             result = planner.plan(world.start, world.goal, bounds=world.bounds, checker=checker)
             assert result.solved
             depths.append(penetration.into_boxes(result.path, world, radius, step))
-    edges = f"{backend}, {radius * 1000:g} mm ball, {step * 1000:g} mm steps"
+    edges = f"{backend}, {radius * 1000:g} mm ball"
+    edges += f", {checker.resolution * 1000:g} mm steps" if checker.resolution else ", certified"
     results.depths[Key(world.scene, "four batches", DEFAULT, edges)] = depths
     assert max(depths) <= step / 2
 
 
 def test_instruction_sets_beside_the_scalar_kernels(results, ur5_problems):
-    planner = AITStar(batches=3, warm_start=True)
-    queries = [problem for problem in ur5_problems if problem.number <= 10]
+    planner = AITStar(batches=3)
+    queries = [problem for problem in ur5_problems if problem.number <= 20]
     widest, paths, seconds = _native.simd_level(), {}, {}
     try:
         for level in _native.simd_levels():

@@ -53,7 +53,8 @@ class Chain(NamedTuple):
                 <joint name="j{i}" type="{kind}"><parent link="{i}"/><child link="{i + 1}"/>
                 <origin xyz="{self.lengths[i - 1] if i else 0} 0 0"/>
                 <axis xyz="{" ".join(str(int(axis == each)) for each in "xyz")}"/>
-                <limit lower="{-self.limit}" upper="{self.limit}" effort="1" velocity="1"/></joint>"""
+                <limit lower="{-self.limit}" upper="{self.limit}" effort="1" velocity="1"/>
+                </joint>"""
         return f'<robot name="chain">{text}</robot>'
 
     def points(self, states: np.ndarray) -> np.ndarray:
@@ -198,9 +199,12 @@ def main() -> None:
     publish(
         "thin_things",
         "Thin obstacles",
-        "Each robot holds a rod 1 to 8 mm thick. Up to three panes or rods, 1 to 5 mm thick, block the straight\n"
-        "way, and a known detour clears them by 2 mm. The planner has no settings. A NumPy judge with\n"
-        "kinematics of its own tests each path against the obstacles at every 0.05 mm of the fastest point.\n"
+        "Each robot holds a rod 1 to 8 mm thick. Up to three panes or rods, 1 to 5 mm thick, "
+        "block the straight\n"
+        "way, and a known detour clears them by 2 mm. The planner has no settings. A NumPy judge "
+        "with\n"
+        "kinematics of its own tests each path against the obstacles at every 0.05 mm of the "
+        "fastest point.\n"
         "The last column shows that it can fail: it is for an `ArmChecker` with `certify=False`.",
         table(
             [

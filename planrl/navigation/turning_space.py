@@ -126,7 +126,7 @@ class TurningHandSpace:
             Box.centered(fixed.poses.position[i], 2 * halves[i], fixed.poses.rotation[i])
             for i in np.flatnonzero((halves >= 0).all(axis=1))
         ]
-        # The spheres are far larger than a step, and overstate the hand by more than a step can cut.
+        # The spheres overstate the hand by more than a path can cut between two samples.
         arm = self._as_arm(centres, radii)
         return ArmChecker(arm, boxes, resolution=_RESOLUTION, certify=False)
 

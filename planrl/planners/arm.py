@@ -41,7 +41,7 @@ class SphereArm:
     """A robot's joints and links. Build one with `from_urdf` or `from_mujoco`.
 
     Spheres around each link rule out most contacts, and its real geometry decides the rest. States
-    are joint positions in radians or metres. Positions are in metres, in the frame of the root link.
+    are joint positions in radians or metres. Positions are in metres, in the root link's frame.
 
     Attributes:
         joint_names: The planned joints, in the order of a state.

@@ -37,7 +37,7 @@ class Upright:
 
 @dataclass(frozen=True, eq=False)
 class Within:
-    """Keeps a link's origin between the corners `low` and `high` `[3]`, in the root link's frame."""
+    """Keeps a link's origin between corners `low` and `high` `[3]`, in the root link's frame."""
 
     link: str
     low: ArrayLike

@@ -127,7 +127,7 @@ class Kinematics:
 
 
 def gantry(*more: Joint) -> Kinematics:
-    """Endless slides along x, y and z, each carrying a link of its name, and then further joints."""
+    """Endless slides along x, y and z, each with a link of its name, and then further joints."""
     slides = zip("xyz", ("base", "x", "y"), np.eye(3), strict=True)
     joints = [Joint(to, "prismatic", on, to, np.eye(4), axis, ENDLESS) for to, on, axis in slides]
     return Kinematics(Robot("base", {}, [*joints, *more]), None, {})

@@ -113,7 +113,7 @@ def test_the_warm_start_finds_a_path_before_ait_star_samples():
     for seed in range(5):
         planner = AITStar(seed=seed, warm_start=True)
         result = wall_gap(6).plan(planner, target_cost=math.inf)
-        assert (result.solved, result.edge_checks) == (True, 1)
+        assert (result.solved, result.edge_checks) == (True, 0)
 
 
 def test_the_reverse_search_spares_checks_when_the_goal_is_cut_off():
@@ -174,7 +174,7 @@ def test_another_thread_runs_meanwhile_and_ctrl_c_interrupts():
     assert time.monotonic() - began < limit, "the search ran to its end"
 
 
-def test_a_function_is_checked_at_its_resolution_and_may_overwrite_its_argument():
+def test_a_function_is_checked_again_finely_and_may_overwrite_its_argument():
     seen = []
 
     def free(states):
@@ -185,7 +185,7 @@ def test_a_function_is_checked_at_its_resolution_and_may_overwrite_its_argument(
     result = CLOSED._replace(checker=FunctionChecker(free, 0.001)).plan(AITStar())
     assert result.path.tolist() == [[-0.3, 0], [0.3, 0]]
     assert (min(seen), max(seen)) == (-0.3, 0.3)
-    assert np.diff(sorted(seen)).max() == pytest.approx(0.001, rel=0.01)
+    assert np.diff(sorted(seen)).max() == pytest.approx(0.001 / 16, rel=0.01)
 
 
 def test_a_resolution_that_would_never_finish_is_refused():

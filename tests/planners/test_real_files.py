@@ -94,7 +94,9 @@ def test_a_missing_visual_mesh_is_refused_unless_visuals_are_left_out(write):
 )
 def test_an_srdf_may_leave_a_link_out_and_take_a_pair_back(write, more, free):
     srdf = (FILES / "srdf/arm.srdf").read_text().replace("</robot>", f"{more}</robot>")
-    arm = SphereArm.from_urdf(FILES / "srdf/arm.urdf", write(srdf, ".srdf"))
+    # The padding is moved off its joint, or it would be left out for always touching the base.
+    off_centre = {"padding": [Sphere((-0.15, 0, 0), 0.1)]}
+    arm = SphereArm.from_urdf(FILES / "srdf/arm.urdf", write(srdf, ".srdf"), link_shapes=off_centre)
     assert ArmChecker(arm)([[0, 0]])[0] == free
 
 

@@ -161,9 +161,9 @@ def test_a_change_to_the_model_shows_in_the_next_frame(reference, change):
 
 AWKWARD = {
     "a fixed pane": '<geom type="box" size=".5 .5 .01" pos="0 0 .6" rgba="0 0 1 .4"/>',
-    "a moving pane": '<body><joint/><geom type="box" size=".5 .5 .01" pos="0 0 .6" rgba="0 0 1 .4"/></body>',
+    "a moving pane": '<body><joint/><geom type="box" size=".5 .5 .01" pos="0 0 .6" rgba="0 0 1 .4"/></body>',  # noqa: E501
     "a translucent site": '<site size=".2" pos=".3 .2 .6" rgba="0 0 1 .4"/>',
-    "a light that follows": '<light pos="0 0 1" mode="targetbody" target="cube" castshadow="false"/>',
+    "a light that follows": '<light pos="0 0 1" mode="targetbody" target="cube" castshadow="false"/>',  # noqa: E501
 }
 
 

@@ -1,6 +1,7 @@
 // Runs one OMPL planner, with its default settings, on each query that arrives on stdin.
 //
-// contenders.py writes the queries as whitespace-separated numbers and reads one line of JSON for each.
+// contenders.py writes the queries as whitespace-separated numbers and reads one line of JSON for
+// each.
 #include <ompl/base/objectives/PathLengthOptimizationObjective.h>
 #include <ompl/base/spaces/RealVectorStateSpace.h>
 #include <ompl/geometric/PathGeometric.h>
@@ -15,7 +16,7 @@
 #include <string>
 #include <type_traits>
 
-#include "arm.hpp"
+#include "arm_checker.hpp"
 #include "deadline.hpp"
 #include "path.hpp"
 #include "primitives.hpp"
@@ -54,8 +55,9 @@ Arm read_arm(size_t dim) {
     for (size_t i = 0; i < 12; ++i) joint.origin[i / 4][i % 4] = origin.at(i);
     return joint;
   });
-  const auto balls =
-      read_list([] { return Ball{{read<float>(), read<float>(), read<float>()}, read<float>()}; });
+  const auto balls = read_list([] {
+    return Ball{{read<float>(), read<float>(), read<float>()}, read<float>()};
+  });
   const auto frames = read_list(read<uint32_t>);
   const auto pairs = read_list([] { return Arm::Pair{read<uint32_t>(), read<uint32_t>()}; });
   return Arm(dim, joints, balls, frames, pairs);
@@ -73,7 +75,8 @@ struct Query {
 
   std::unique_ptr<Checker> read_checker() const {
     if (!read<bool>()) return std::make_unique<PrimitiveChecker>(start.size(), shapes, 0);
-    return std::make_unique<ArmChecker>(read_arm(start.size()), shapes, 0, step);
+    return std::make_unique<ArmChecker>(std::make_shared<Arm>(read_arm(start.size())),
+                                        Surroundings{shapes}, ArmSettings{0, 0, step, false});
   }
 };
 

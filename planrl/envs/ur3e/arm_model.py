@@ -17,7 +17,7 @@ _Z = np.eye(3)[2]
 
 
 def arm_model(cell: Cell) -> SphereArm:
-    """Its links are `LINKS`, `fingers` and `hand`. A state is the base, shoulder and elbow angles."""
+    """Its links are `LINKS`, `fingers` and `hand`. A state is the first three joints."""
     names = list(LINKS)
     poses = [np.eye(4), *link_poses(np.zeros(6))]
     # As in `pointing_down`: for each joint, the leaders that it follows, by a factor and an offset.

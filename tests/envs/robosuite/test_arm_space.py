@@ -1,0 +1,64 @@
+"""Navigation with all the joints. MuJoCo's contacts judge it."""
+
+import numpy as np
+import pytest
+
+from planrl.envs.robosuite.env import RobosuiteEnv
+from planrl.navigation import Navigator
+from planrl.navigation.steering import Steering
+from planrl.planners import AITStar
+from planrl.poses import Pose
+
+
+class Heading:
+    def __init__(self, pose):
+        self.pose = pose
+
+    def reset(self):
+        pass
+
+    def probability(self, observation):
+        return 0.0
+
+    def waypoint(self, observation):
+        return self.pose.as_vector()
+
+
+@pytest.fixture(scope="module", params=["Panda", "UR5e"])
+def env(robosuite, request):
+    return RobosuiteEnv("robosuite-square", robot=request.param, planning="arm")
+
+
+def drive(env, observation, truth, pose):
+    navigator = Navigator(Heading(pose), Heading(pose), AITStar(batches=3), max_steps=150)
+    steering, touched = Steering(navigator, env.planning_space), False
+    while (action := steering.command(observation | truth)) is not None:
+        observation, *_, info = env.step(action)
+        touched |= info["touched_obstacle"]
+    return observation, touched, navigator.events
+
+
+def test_the_hand_gets_past_a_peg_that_stands_in_its_way(env):
+    observation, info = env.reset(seed=0)
+    scene, objects = env._scene, {"objects": info["truth"]["objects"]}
+    peg, down = scene.objects.position[1], Pose.at(turn=(np.pi, 0, 0)).rotation
+    for side in (1, -1):
+        low = (
+            Pose(peg + np.array([0.16 * side - 0.03, 0.02, 0.03]), down)
+            if side < 0
+            else Pose(peg + np.array([0, 0.16, 0.03]), down)
+        )
+        observation, touched, events = drive(env, observation, objects, low)
+        assert (touched, dict(events)) == (False, {"arrival": 1})
+        assert scene.hand.distance_to(low) < 0.015
+
+
+def test_joints_that_stray_towards_the_table_call_for_a_new_plan(env):
+    observation, _ = env.reset(seed=0)
+    space = env.planning_space
+    space.update(observation, env._scene.hand)
+    here, leaning = space.state()[None], np.eye(len(space.state()))[1]
+    assert space.on_course(here)
+    env._scene.data.qpos[1] += 0.6
+    assert space.positions(here + 0.6 * leaning)[0, 2] < env.workspace[0][2]
+    assert not space.on_course(here)
