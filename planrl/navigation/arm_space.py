@@ -9,7 +9,7 @@ from planrl.embodiment import Embodiment
 from planrl.navigation.following import PACE, action_towards
 from planrl.navigation.room import with_room
 from planrl.observations import Observation, gripper_opening, stage_info
-from planrl.planners import ArmChecker, Box, PoseGoal, SphereArm, Within
+from planrl.planners import ArmChecker, Box, CollisionChecker, PoseGoal, SphereArm, Within
 from planrl.poses import Pose
 from planrl.solids import Shapes, Solid
 
@@ -57,7 +57,8 @@ class ArmSpace:
         self._embodiment, self._arm_for, self._hand, self._base = embodiment, arm, hand, base
         self._joints, self._workspace, self._shapes = joints, workspace, shapes
         self._arm = arm(1.0)
-        self.checker = self._alarm = ArmChecker(self._arm)
+        self._alarm = ArmChecker(self._arm)
+        self.checker: CollisionChecker = self._alarm
         self.bounds = self._arm.bounds
         self._start = self._sent = joints()
         self._goals = self._start[None]

@@ -72,7 +72,7 @@ class SphereArm:
             kinematics.folded_joints, spheres, frames[self.owners].tolist(), pairs
         )
         self.radii = spheres[:, 3]
-        self.sphere_links = tuple(parts[owner].link for owner in self.owners)
+        self.sphere_links = tuple(parts[owner].link for owner in self.owners.tolist())
 
     @cached_property
     def core(self) -> _native.Arm:
@@ -160,15 +160,16 @@ class SphereArm:
         parents = np.array([0, *(joint.parent for joint in kinematics.folded_joints)])
         untested = np.equal.outer(parents[frames], frames)
 
-        def leaving_out(pairs: Iterable[tuple[str, str]]) -> Self:
+        def tested_without(pairs: Iterable[tuple[str, str]]) -> Flags:
             for a, b in pairs:
                 untested[np.ix_(links == a, links == b)] = True
-            return cls(kinematics, parts, ~(untested | untested.T))
+            return ~(untested | untested.T)
 
-        arm, rng = leaving_out(ignore), np.random.default_rng(0)
-        few, many = (rng.uniform(*arm.bounds, (n, len(arm.joint_names))) for n in TOUCH_SAMPLES)
+        arm, rng = cls(kinematics, parts, tested_without(ignore)), np.random.default_rng(0)
+        lows, highs = arm.bounds
+        few, many = (rng.uniform(lows, highs, (n, len(lows))) for n in TOUCH_SAMPLES)
         always = [pair for pair in arm._touching(few) if not arm._apart(pair, many).any()]
-        return leaving_out(always)
+        return cls(kinematics, parts, tested_without(always))
 
     def holding(
         self, link: str, shapes: Iterable[Shape | Mesh], touching: Iterable[str] = ()

@@ -102,7 +102,7 @@ class MujocoJointChecker(ArmChecker):
         links = {part.link for part in arm.parts}
         own = [
             geom
-            for geom in np.flatnonzero(solid_geoms(model))
+            for geom in np.flatnonzero(solid_geoms(model)).tolist()
             if names[model.geom_bodyid[geom]] in links
         ]
         kept = np.full((len(others), len(own)), -1.0)

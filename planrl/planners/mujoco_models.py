@@ -87,7 +87,7 @@ def read_mujoco(
     shapes: dict[str, list[Shape | Mesh]] = {names[body]: [] for body in bodies}
     for body in bodies:
         back = np.linalg.inv(poses[names[body]])
-        for geom in geoms[body]:
+        for geom in geoms[body].tolist():
             pose = back @ _matrix(posed.geom_xpos[geom], posed.geom_xmat[geom])
             shapes[names[body]].append(geom_shape(model, geom, pose))
     if not any(shapes.values()):

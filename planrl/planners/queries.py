@@ -1,7 +1,7 @@
 """Checks the arguments that every planner takes, and turns its goal into states."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -43,15 +43,23 @@ def make_query(
     seed: int = 0,
 ) -> Query:
     built_in = checker if isinstance(checker, SegmentChecker) else None
-    continuous = built_in and built_in.continuous
-    if (bounds := (built_in and built_in.bounds) if bounds is None else bounds) is None:
+    continuous = None if built_in is None else built_in.continuous
+    if bounds is None and built_in is not None:
+        bounds = built_in.bounds
+    if bounds is None:
         raise ValueError("bounds must be given, unless the checker is an arm's")
     # The checks below take as long as an easy query, and most arguments need none of them.
-    plain = type(start) is type(goal) is np.ndarray and built_in and continuous is None
-    if plain and _native.plain_query(start, goal, bounds, MAX_DIMENSIONS, LARGEST_COORDINATE):
-        fitting: Any = start, goal[None], *bounds, built_in  # type: ignore[index]
-        if built_in.dim == start.size and type(bounds[0]) is type(bounds[1]) is np.ndarray:  # type: ignore[union-attr]
-            return Query._make(fitting)
+    if (
+        built_in is not None
+        and continuous is None
+        and type(start) is np.ndarray
+        and type(goal) is np.ndarray
+        and _native.plain_query(start, goal, bounds, MAX_DIMENSIONS, LARGEST_COORDINATE)
+        and built_in.dim == start.size
+    ):
+        low, high = bounds
+        if type(low) is np.ndarray and type(high) is np.ndarray:
+            return Query(start, goal[None], low, high, built_in)
 
     start = as_vector("start", start)
     if start.size > MAX_DIMENSIONS:

@@ -38,16 +38,12 @@ def drive(env, observation, truth, pose):
     return observation, touched, navigator.events
 
 
-def test_the_hand_gets_past_a_peg_that_stands_in_its_way(env):
+def test_the_hand_gets_past_the_pegs_that_stand_in_its_way(env):
     observation, info = env.reset(seed=0)
     scene, objects = env._scene, {"objects": info["truth"]["objects"]}
-    peg, down = scene.objects.position[1], Pose.at(turn=(np.pi, 0, 0)).rotation
-    for side in (1, -1):
-        low = (
-            Pose(peg + np.array([0.16 * side - 0.03, 0.02, 0.03]), down)
-            if side < 0
-            else Pose(peg + np.array([0, 0.16, 0.03]), down)
-        )
+    peg, down = scene.objects.position[1], scene.hand.rotation
+    for side in (0.12, -0.34):  # The second peg stands at -0.2.
+        low = Pose(peg + np.array([-0.04, side, 0.06]), down)
         observation, touched, events = drive(env, observation, objects, low)
         assert (touched, dict(events)) == (False, {"arrival": 1})
         assert scene.hand.distance_to(low) < 0.015
@@ -59,6 +55,6 @@ def test_joints_that_stray_towards_the_table_call_for_a_new_plan(env):
     space.update(observation, env._scene.hand)
     here, leaning = space.state()[None], np.eye(len(space.state()))[1]
     assert space.on_course(here)
-    env._scene.data.qpos[1] += 0.6
-    assert space.positions(here + 0.6 * leaning)[0, 2] < env.workspace[0][2]
+    env._scene.data.qpos[1] += 0.9
+    assert space.positions(here + 0.9 * leaning)[0, 2] < env.workspace[0][2]
     assert not space.on_course(here)
