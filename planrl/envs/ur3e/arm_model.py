@@ -22,7 +22,9 @@ def arm_model(cell: Cell) -> SphereArm:
     poses = [np.eye(4), *link_poses(np.zeros(6))]
     # As in `pointing_down`: for each joint, the leaders that it follows, by a factor and an offset.
     drives: list[list[tuple[str | None, float, float]]] = [
-        *([(None, 1, 0)] for _ in range(3)),
+        [(None, 1, 0)],
+        [(None, 1, 0)],
+        [(None, 1, 0)],
         [("upper arm 0", -1, -np.pi / 2), ("forearm 0", -1, 0)],
         [("shoulder 0", 0, -np.pi / 2)],
         [("shoulder 0", 1, cell.turn)],
