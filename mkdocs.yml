@@ -45,6 +45,7 @@ nav:
       - docs/robot-safety.md
   - The planner:
       - docs/planner.md
+      - docs/planner-arms.md
       - docs/planner-checkers.md
   - Results:
       - docs/study.md
