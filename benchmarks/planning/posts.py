@@ -89,7 +89,11 @@ def measure(task: str, robot: str, planning: str, episodes: int, seed: int) -> l
     def note_contacts(*args):
         lists = step(*args)
         pairs = np.frombuffer(b"".join(lists), np.int32).reshape(-1, 2)
-        touched[navigating[0]] += (pairs == post).any()
+        touching = (pairs == post).any()
+        touched[navigating[0]] += touching
+        # A contact that interaction left behind lasts into navigation.
+        touched["anew"] += navigating[0] and touching and not touched["last"]
+        touched["last"] = touching
         return lists
 
     scene.start_episode = start_episode
@@ -103,9 +107,10 @@ def measure(task: str, robot: str, planning: str, episodes: int, seed: int) -> l
             counts["success"] += run_episode(
                 deployed, system.parts["bc"], 10_000 * seed + episode, {}
             )
+            counts.update(anew=int(touched["anew"] > 0))
             counts.update(navigation=int(touched[True] > 0), interaction=int(touched[False] > 0))
         events = deployed.get_wrapper_attr("navigator").events
-    scores = counts["navigation"], counts["interaction"], counts["success"]
+    scores = counts["navigation"], counts["anew"], counts["interaction"], counts["success"]
     return [task, robot, planning, episodes, *scores, events["no_path"] + events["gave_up"]]
 
 
@@ -114,7 +119,7 @@ def main() -> None:
     publish(
         "posts",
         "robosuite with a post in the way",
-        "The `replay` recipe, on seed 3, from ten demonstrations that had no post. In each "
+        "The `replay` recipe, on seed 4, from ten demonstrations that had no post. In each "
         "episode a post 2 cm\n"
         "thick and 15 to 30 cm tall stands near the way between the objects, at least 14 cm from "
         "both.\n"
@@ -126,11 +131,12 @@ def main() -> None:
                 "Planning",
                 "Episodes",
                 "Touched it in navigation",
+                "Of those, having been clear of it",
                 "Touched it in interaction",
                 "Successes",
                 "Navigations that failed",
             ],
-            [measure(*row, seed=3) for row in ROWS],
+            [measure(*row, seed=4) for row in ROWS],
         ),
     )
 

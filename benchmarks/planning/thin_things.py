@@ -1,7 +1,6 @@
 """Queries among panes and rods down to 1 mm thick, each solvable by the way that it is made."""
 
 import tempfile
-import time
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -171,13 +170,12 @@ def measure(
     for held in (0.0005, 0.001, 0.004):
         (urdf := scratch / f"{held}.urdf").write_text(chain.urdf(held))
         robots[held] = urdf, SphereArm.from_urdf(urdf)
-    solved, colliding, sampled, seconds = 0, 0, 0, []
+    solved, colliding, sampled = 0, 0, 0
     for _ in trange(count, desc=name, unit="query"):
         urdf, arm = robots[held := rng.choice(list(robots))]
         start, goal, boxes = query(chain, held, ArmChecker(arm), rng)
-        checker, began = build(kind, urdf, arm, boxes), time.perf_counter()
+        checker = build(kind, urdf, arm, boxes)
         result = AITStar().plan(start, goal, bounds=arm.bounds, checker=checker)
-        seconds.append(time.perf_counter() - began)
         solved += result.solved
         colliding += not keeps(0, chain, held, boxes, result.path)
         loose = AITStar(batches=1).plan(start, goal, checker=ArmChecker(arm, boxes, certify=False))
@@ -188,7 +186,6 @@ def measure(
         count,
         solved,
         colliding,
-        f"{1000 * np.median(seconds):.3g}",
         sampled,
     ]
 
@@ -213,7 +210,6 @@ def main() -> None:
                 "Queries",
                 "Solved",
                 "Colliding",
-                "Median, ms",
                 "Colliding if only sampled",
             ],
             rows,

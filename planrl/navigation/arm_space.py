@@ -7,7 +7,7 @@ import numpy as np
 
 from planrl.embodiment import Embodiment
 from planrl.navigation.following import PACE, action_towards
-from planrl.navigation.room import with_room
+from planrl.navigation.room import backed_off, with_room
 from planrl.observations import Observation, gripper_opening, stage_info
 from planrl.planners import ArmChecker, Box, CollisionChecker, PoseGoal, SphereArm, Within
 from planrl.poses import Pose
@@ -93,6 +93,11 @@ class ArmSpace:
             self._hand, corners.min(axis=0) - CLEARANCE, corners.max(axis=0) + CLEARANCE
         )
         room = with_room(arm, obstacles, CLEARANCE, start, goal)
+        if len(goal) and room.min() < 0:
+            # The controller's first correction takes the hand there.
+            start = np.clip(backed_off(arm, obstacles, start, goal), *self.bounds)
+            self._start = self._sent = start
+            room = with_room(arm, obstacles, CLEARANCE, start, goal)
         self.checker = ArmChecker(arm, obstacles, CLEARANCE, constraints=[inside], exceptions=room)
         self._alarm = ArmChecker(arm, obstacles, ALARM * CLEARANCE, exceptions=ALARM * room)
 

@@ -10,6 +10,9 @@ SHARES = 0.7, 0.5, 0.35, 0.2, 0.1, 0.0
 """The lower clearances that are tried, as shares of the wanted one."""
 _SPARE = 1e-4
 """In metres: a path cannot leave an end that has no room at all."""
+_BACKING_GAP = 0.007
+_BACKING_STEPS = np.geomspace(0.005, 0.08, 1000)
+"""The distances in joint space, nearest first, at which a way out of a contact is sought."""
 
 
 def with_room(
@@ -35,3 +38,19 @@ def with_room(
             gaps = (share * clearance for share in (1, *SHARES))
             row[links == link] = next((gap for gap in gaps if keeps(shape, links == link, gap)), -1)
     return room
+
+
+def backed_off(
+    arm: SphereArm, shapes: Sequence[Shape], start: np.ndarray, goals: np.ndarray
+) -> np.ndarray:
+    """Return a state near `start` `[D]` that is clear of all it touches, or else `start` itself.
+
+    A pair that touches at the start would be left out for the whole path, which could then scrape
+    along the shape or push through it. What touches at `goals` `[G, D]` too may go on touching.
+    """
+    room = with_room(arm, shapes, _BACKING_GAP, goals[0], goals)
+    ways = np.random.default_rng(0).normal(size=(len(_BACKING_STEPS), len(start)))
+    nearby = start + _BACKING_STEPS[:, None] * ways / np.linalg.norm(ways, axis=1, keepdims=True)
+    nearby = nearby.clip(*arm.bounds)
+    free = ArmChecker(arm, shapes, _BACKING_GAP, exceptions=room)(nearby)
+    return nearby[free.argmax()] if free.any() else start

@@ -5,8 +5,10 @@ import pytest
 
 from planrl.envs.robosuite.env import RobosuiteEnv
 from planrl.navigation import Navigator
+from planrl.navigation.room import backed_off, with_room
 from planrl.navigation.steering import Steering
-from planrl.planners import AITStar
+from planrl.planners import AITStar, Box, Sphere, SphereArm
+from planrl.planners.kinematics import gantry
 from planrl.poses import Pose
 
 
@@ -58,3 +60,13 @@ def test_joints_that_stray_towards_the_table_call_for_a_new_plan(env):
     env._scene.data.qpos[1] += 0.9
     assert space.positions(here + 0.9 * leaning)[0, 2] < env.workspace[0][2]
     assert not space.on_course(here)
+
+
+def test_a_link_that_starts_against_a_wall_is_backed_off_it():
+    arm = SphereArm.from_shapes(gantry(), {"z": [Sphere((0, 0, 0), 0.05)]})
+    wall, goals = [Box((0.049, -1, -1), (0.06, 1, 1))], np.array([[0.5, 0, 0]])
+    assert with_room(arm, wall, 0.03, np.zeros(3), goals).min() < 0
+    start = backed_off(arm, wall, np.zeros(3), goals)
+    assert start[0] < -0.005
+    assert np.linalg.norm(start) < 0.02
+    assert with_room(arm, wall, 0.03, start, goals).min() > 0
