@@ -105,7 +105,7 @@ class Judge:
             names &= {
                 (self._links[a], self._links[b])
                 for a, b in self._near(state, names)
-                if self._touch(a, b)
+                if self._touch(a, b) or self._flush(a, b)
             }
         self.always = len(names)
         self._pairs = [
@@ -121,6 +121,10 @@ class Judge:
 
     def _touch(self, a: int, b: int) -> bool:
         return fcl.collide(self._bodies[a].object, self._bodies[b].object) > 0
+
+    def _flush(self, a: int, b: int) -> bool:
+        """Whether faces with no gap collide is a matter of rounding, as on Baxter's fingers."""
+        return fcl.distance(self._bodies[a].object, self._bodies[b].object) < 1e-9
 
     def _near(self, state: np.ndarray, only: set | None = None) -> list[tuple[int, int]]:
         pairs = self._pairs
@@ -288,7 +292,8 @@ def main() -> None:
         "`PyBulletJointChecker`, µs",
     ]
     about = f"""Each arm is read with no SRDF and no settings, and gets {STATES:,} random states
-among three boxes. FCL judges them on the same triangles, and leaves out the two sides of a joint.
+among three boxes. FCL judges them on the same triangles, and leaves out the two sides of a joint
+and the links that it finds at no distance in every one of 1,000 other states.
 planrl checks them in one call. PyBullet tests only convex hulls: by its contacts, which take three
 calls a state, and by the closest points of each pair."""
     publish("public_arms", "Public arms with meshes", about, table(header, rows))
