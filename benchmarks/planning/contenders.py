@@ -93,7 +93,7 @@ class Ompl:
         is_arm = isinstance(checker, ArmChecker)
         query = (
             (limit, stop_at_first, self._our_segments, checker.resolution or EDGE_STEP),
-            (*problem.bounds.tolist(), problem.start.tolist(), problem.goal.tolist()),
+            (*np.array(problem.bounds).tolist(), problem.start.tolist(), problem.goal.tolist()),
             ([_shape_record(shape) for shape in checker.shapes], is_arm),
         )
         if is_arm:
