@@ -6,9 +6,9 @@ import numpy as np
 
 from planrl.planners import ArmChecker, Shape, SphereArm
 
-SHARES = 0.7, 0.5, 0.35, 0.2, 0.1, 0.0
-"""The lower clearances that are tried, as shares of the wanted one."""
-_SPARE = 1e-4
+SHARES = 1.0, 0.7, 0.5, 0.35, 0.2, 0.1, 0.0
+"""The clearances that are tried, as shares of the wanted one."""
+SPARE = 1e-4
 """In metres: a path cannot leave an end that has no room at all."""
 _BACKING_GAP = 0.007
 _BACKING_STEPS = np.geomspace(0.005, 0.08, 1000)
@@ -28,14 +28,14 @@ def with_room(
     room = np.full((len(shapes), len(links)), clearance)
 
     def keeps(shape: Shape, parts: np.ndarray, gap: float) -> bool:
-        only = np.where(parts, gap + _SPARE, -1)[None]
-        return bool(ArmChecker(loose, [shape], gap + _SPARE, exceptions=only)(ends).all())
+        only = np.where(parts, gap + SPARE, -1)[None]
+        return bool(ArmChecker(loose, [shape], gap + SPARE, exceptions=only)(ends).all())
 
     for row, shape in zip(room, shapes, strict=True):
         if keeps(shape, links == links, clearance):
             continue
         for link in np.unique(links):
-            gaps = (share * clearance for share in (1, *SHARES))
+            gaps = (share * clearance for share in SHARES)
             row[links == link] = next((gap for gap in gaps if keeps(shape, links == link, gap)), -1)
     return room
 

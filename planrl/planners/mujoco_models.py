@@ -81,9 +81,8 @@ def read_mujoco(
             poses[name] = _matrix(posed.site_xpos[site], posed.site_xmat[site])
             fix(names[model.site_bodyid[site]], name)
 
-    geoms = {
-        body: np.flatnonzero(solid_geoms(model) & (model.geom_bodyid == body)) for body in bodies
-    }
+    solid = solid_geoms(model)
+    geoms = {body: np.flatnonzero(solid & (model.geom_bodyid == body)) for body in bodies}
     shapes: dict[str, list[Shape | Mesh]] = {names[body]: [] for body in bodies}
     for body in bodies:
         back = np.linalg.inv(poses[names[body]])

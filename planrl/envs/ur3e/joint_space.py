@@ -9,15 +9,13 @@ from planrl.hardware.cell import Cell
 from planrl.hardware.kinematics import hand_position, pointing_down
 from planrl.hardware.rig import PERIOD, Rig
 from planrl.hardware.safety import CLEARANCE
-from planrl.navigation.room import SHARES, with_room
+from planrl.navigation.room import SHARES, SPARE, with_room
 from planrl.planners import ArmChecker, Box, Within
 
 DETOUR = 0.05
 """How far from a waypoint that is not clear the hand may go instead, in metres."""
 _LONGEST_LEVER = 0.7
 """The furthest that the hand moves, in metres, for one radian of the planned joints."""
-_SPARE = 1e-4
-"""In metres: the envelope admits ends with no room at all, which no path could leave."""
 _SURROUNDINGS = 2.0
 """The table and the obstacles are cut off this far from the base."""
 
@@ -64,13 +62,14 @@ class JointSpace:
     def checker_from(self, start: np.ndarray) -> ArmChecker:
         """A step may end a little too near to something, so a plan keeps what `start` `[3]` has."""
         arm, envelope, hand = self._arm, self._rig.envelope, self.positions(start)
-        wanted = CLEARANCE + envelope.miss - 2 * _SPARE
+        # The envelope admits ends with no room at all, which no path could leave.
+        wanted = CLEARANCE + envelope.miss - 2 * SPARE
         room = with_room(arm, self._scenery, wanted, start, np.empty((0, 3))).clip(min=0)
         # They work at the table's height, and the workspace keeps them above it.
         room[0, [part.link == "fingers" for part in arm.parts]] = -1
-        gaps = (share * wanted for share in (1, *SHARES))
-        apart = next((g for g in gaps if ArmChecker(arm, self_clearance=g + _SPARE)([start])[0]), 0)
-        box = np.minimum(envelope.low, hand - _SPARE), np.maximum(envelope.high, hand + _SPARE)
+        gaps = (share * wanted for share in SHARES)
+        apart = next((g for g in gaps if ArmChecker(arm, self_clearance=g + SPARE)([start])[0]), 0)
+        box = np.minimum(envelope.low, hand - SPARE), np.maximum(envelope.high, hand + SPARE)
         inside = [Within("hand", *box)]
         return ArmChecker(
             arm, self._scenery, wanted, self_clearance=apart, constraints=inside, exceptions=room
