@@ -4,7 +4,7 @@ Code asks for an ability with `isinstance`. A component states what it cannot do
 and a run that lacks any of that is refused before it starts.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from inspect import get_annotations
 from typing import Any, NoReturn, Protocol, runtime_checkable
@@ -169,6 +169,27 @@ class Teachable(Protocol):
     """A network that is trained offline, on labelled frames or on demonstrations."""
 
     def lessons(self, material: Any) -> Iterator[Any]: ...
+
+
+@runtime_checkable
+class Discovering(Protocol):
+    """A perception that finds its objects in the demonstrations."""
+
+    def discover(self, demonstrations: Sequence[Mapping[str, np.ndarray]]) -> None:
+        """Take each demonstration's observations, `[T + 1, ...]` for each key."""
+
+    @property
+    def names(self) -> list[str]:
+        """The objects that it has found. They are the first of the observation's `"objects"`."""
+
+
+@runtime_checkable
+class Fitted(Protocol):
+    """A component that learns something other than a network's weights."""
+
+    def arrays(self) -> dict[str, np.ndarray]: ...
+
+    def load_arrays(self, arrays: Mapping[str, np.ndarray]) -> None: ...
 
 
 @runtime_checkable

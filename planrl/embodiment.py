@@ -17,13 +17,17 @@ class CameraSpec:
     """One camera. Its colour frames are `[height, width, 3]` uint8, upright, under its `name`.
 
     Attributes:
-        depth: Whether `<name>_depth` is observed too: `[height, width]` float32, in metres.
+        depth: Whether `<name>_depth` is observed too: `[height, width, 1]` float32, in metres along
+            the camera's z, and 0 where there is none. So is `<name>_pose`, `[7]`: the camera's
+            calibrated pose in the base frame, with x right, y down and z ahead.
+        intrinsics: With depth: fx, fy, cx and cy in pixels, as OpenCV's.
     """
 
     name: str
     height: int
     width: int
     depth: bool = False
+    intrinsics: tuple[float, ...] = ()
 
 
 class ActionParts(NamedTuple):
@@ -63,7 +67,10 @@ class Embodiment:
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> "Embodiment":
         """Read what `dataclasses.asdict` gave, as JSON has kept it."""
-        cameras = tuple(CameraSpec(**each) for each in content["cameras"])
+        cameras = tuple(
+            CameraSpec(**each | {"intrinsics": tuple(each.get("intrinsics", ()))})
+            for each in content["cameras"]
+        )
         return cls(**{**content, "cameras": cameras, "objects": tuple(content["objects"])})
 
     @property

@@ -3,6 +3,10 @@
 An observation holds one or more camera frames, `[H, W, 3]` uint8, and `"proprio"`, `[4]` float32:
 the hand's position in metres in the robot's base frame, and the gripper's opening from 0 (closed)
 to 1 (open).
+
+With depth cameras it also holds what `CameraSpec` lists, and two sets of boxes from the robot's own
+joints and model, float32, as `Solid.as_rows` gives them: `"body"`, `[B, 15]`, around its links in
+the base frame; and `"hand_shape"`, `[C, 15]`, around the open gripper and the wrist in the hand's.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,6 +16,7 @@ import numpy as np
 
 from planrl.embodiment import split_action
 from planrl.poses import Pose, from_quaternion
+from planrl.solids import Shapes, Solid
 
 type Observation = Mapping[str, np.ndarray]
 
@@ -59,6 +64,20 @@ def hand_pose(observation: Observation) -> Pose:
     if "orientation" not in observation:
         return Pose.at(position)
     return Pose(position, from_quaternion(observation["orientation"].astype(float)))
+
+
+def seen_shapes(observation: Observation) -> Shapes | None:
+    """Return the scene's shapes, if perception has added what the cameras see of them."""
+    if "obstacles" not in observation:
+        return None
+
+    def solid(boxes: np.ndarray) -> Solid:
+        return Solid.from_corners(boxes[(boxes[:, 3:] > boxes[:, :3]).all(axis=1)])
+
+    objects = [solid(boxes) for boxes in observation["object_boxes"] if boxes.any()]
+    return Shapes(
+        Solid.from_rows(observation["hand_shape"]), objects, solid(observation["obstacles"])
+    )
 
 
 class StageInfo(NamedTuple):

@@ -28,6 +28,7 @@ _COMPONENTS: dict[str, dict[str, str | type]] = {
         "keypoints": "planrl.perception:KeypointNet",
         "tabletop": "planrl.perception:TabletopNet",
         "state": "planrl.perception:StatePoints",
+        "objects": "planrl.perception.objects.tracker:ObjectTracker",
         "oracle": "planrl.perception.poses:TruePoses",
     },
     "stages": {"demonstrated": "planrl.navigation.stage_tracker:StageTracker"},

@@ -21,10 +21,19 @@ class Solid:
     half_sizes: np.ndarray
 
     @classmethod
-    def from_corners(cls, corners: Sequence) -> "Solid":
+    def from_corners(cls, corners: Sequence | np.ndarray) -> "Solid":
         """Return upright boxes, each given by its lowest and its highest corner."""
         low, high = np.array(corners, float).reshape(-1, 2, 3).swapaxes(0, 1)
         return cls(Pose.at((low + high) / 2), (high - low) / 2)
+
+    @classmethod
+    def from_rows(cls, rows: np.ndarray) -> "Solid":
+        """Read what `as_rows` gave."""
+        return cls(Pose(rows[:, :3], rows[:, 6:].reshape(-1, 3, 3)), rows[:, 3:6])
+
+    def as_rows(self) -> np.ndarray:
+        """Return `[N, 15]`: each box's centre, its half sizes, and its rotation row by row."""
+        return np.hstack([self.poses.position, self.half_sizes, self.poses.rotation.reshape(-1, 9)])
 
     @classmethod
     def join(cls, solids: Sequence["Solid"]) -> "Solid":
@@ -72,22 +81,15 @@ class Shapes:
     scenery: Solid
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """Return each solid as `[N, 15]`: its boxes' centres, half sizes and axes."""
+        """Return each solid as its rows."""
         solids = {"hand": self.hand, "scenery": self.scenery} | dict(enumerate(self.objects))
-        return {
-            f"shape.{name}": np.hstack(
-                [each.poses.position, each.half_sizes, each.poses.rotation.reshape(-1, 9)]
-            )
-            for name, each in solids.items()
-        }
+        return {f"shape.{name}": each.as_rows() for name, each in solids.items()}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Shapes | None":
         """Read what `arrays` gave, if it is among these."""
         solids = {
-            key.removeprefix("shape."): Solid(
-                Pose(rows[:, :3], rows[:, 6:].reshape(-1, 3, 3)), rows[:, 3:6]
-            )
+            key.removeprefix("shape."): Solid.from_rows(rows)
             for key, rows in arrays.items()
             if key.startswith("shape.")
         }

@@ -7,8 +7,9 @@ import numpy as np
 
 from planrl.embodiment import Embodiment
 from planrl.navigation.following import PACE, action_towards
+from planrl.navigation.hand_checker import held_and_fixed
 from planrl.navigation.room import backed_off, with_room
-from planrl.observations import Observation, gripper_opening, stage_info
+from planrl.observations import Observation, gripper_opening, seen_shapes
 from planrl.planners import ArmChecker, Box, CollisionChecker, PoseGoal, SphereArm, Within
 from planrl.poses import Pose
 from planrl.solids import Shapes, Solid
@@ -72,18 +73,11 @@ class ArmSpace:
             np.minimum(lows + LIMIT_MARGIN, start),
             np.maximum(highs - LIMIT_MARGIN, start),
         )
-        shapes, hand = self._shapes(), self._poses(start[None])[0]
-        fixed = [shapes.scenery]
-        if "objects" in observation:
-            poses, stage = Pose.from_vector(observation["objects"]), stage_info(observation)
-            for index, shape in enumerate(shapes.objects):
-                if stage is not None and index == stage.carried:
-                    arm = arm.holding(
-                        self._hand, _boxes(shape.placed(hand.inverse() @ poses[index]))
-                    )
-                else:
-                    fixed.append(shape.placed(poses[index]))
-        obstacles = _boxes(Solid.join(fixed).placed(self._base))
+        shapes, hand = seen_shapes(observation) or self._shapes(), self._poses(start[None])[0]
+        held, fixed = held_and_fixed(observation, shapes, hand)
+        if len(held.poses):
+            arm = arm.holding(self._hand, _boxes(held))
+        obstacles = _boxes(fixed.placed(self._base))
         waypoint = Pose(np.clip(waypoint.position, *self._workspace), waypoint.rotation)
         goal = self._natural_goal(ArmChecker(arm, obstacles), waypoint)
         self._goals = goal if len(goal) else np.full((1, len(start)), self.bounds[1] + 1)

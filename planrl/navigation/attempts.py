@@ -13,6 +13,7 @@ HALF_TURN = Pose.at(turn=(0, 0, np.pi))
 """About the fingers' direction. It gives a parallel gripper the same grasp."""
 NEAR = 0.02
 """In metres. A hand this near to the waypoint has come to it."""
+DISPLACED = 0.05
 _AS_SHOWN = Pose.at()
 _PER_TURN, _PER_STEP, _PER_TRY = 0.05, 0.02, 1.0
 """What an attempt costs for each squared radian that the hand must turn, for each step of its
@@ -76,6 +77,11 @@ class Attempt:
             self._tool = shown @ held.inverse() @ hand
         self.waypoint = self.hand_at(0)
 
+    def left_behind(self, reference: Pose) -> bool:
+        """Whether the reference has gone elsewhere since the passage began, untouched."""
+        early = self.step < self.passage.contact
+        return early and bool(self._reference.distance_to(reference) > DISPLACED)
+
     def hand_at(self, step: int) -> Pose:
         return self._reference @ self.passage.hands[step] @ self._tool
 
@@ -103,12 +109,12 @@ class Attempt:
         self.action = np.hstack([to_scene @ move, to_scene @ turn if len(turn) else turn, gripper])
 
     def _slack(self) -> float:
-        """A hand that lags behind its commands cannot stop short, so away from the contact it may
-        be one of the passage's steps behind."""
-        if self.step == self.passage.contact:
-            return 0.0
+        """A hand that lags behind its commands cannot stop short, so it may be one of the passage's
+        steps behind. That does not hold at a contact which the demonstration slowed down for."""
         step = min(self.step, len(self.passage) - 1)
-        return float(self.passage.hands[step].distance_to(self.passage.hands[step + 1]))
+        length = float(self.passage.hands[step].distance_to(self.passage.hands[step + 1]))
+        slow = length < self._pacing.tolerance
+        return 0.0 if slow and self.step == self.passage.contact else length
 
 
 def choose(

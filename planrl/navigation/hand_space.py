@@ -4,7 +4,12 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from planrl.navigation.hand_checker import hand_checker, held_and_fixed
+from planrl.observations import Observation, hand_pose, seen_shapes
 from planrl.planners import Box, CollisionChecker, PrimitiveChecker
+from planrl.planners.kinematics import gantry
+from planrl.poses import Pose
+from planrl.solids import Solid
 
 Vector = tuple[float, float, float]
 Corners = tuple[Vector, Vector]
@@ -48,6 +53,14 @@ class HandSpace:
         # A lagging hand cannot cut into a plane, so the table needs no clearance.
         table = Box((-10, -10, -1), (10, 10, finger_length - CLEARANCE))
         self.checker: CollisionChecker = PrimitiveChecker([table, *boxes], clearance=CLEARANCE)
+
+    def update(self, observation: Observation, waypoint: Pose) -> None:
+        """Where the observation holds what the cameras see, plan around that, and not `scenery`."""
+        if (shapes := seen_shapes(observation)) is not None:
+            held, fixed = held_and_fixed(observation, shapes, hand_pose(observation))
+            start, goal = Pose.at(self.state()), Pose.at(self.goals(waypoint.position)[0])
+            moving = Solid.join([shapes.hand, held])
+            self.checker = hand_checker(gantry(), "z", moving, fixed, start, goal)
 
     def state(self) -> np.ndarray:
         return np.clip(self._commanded(), *self.bounds)

@@ -13,6 +13,9 @@ from planrl.poses import Pose
 
 MOVED = 0.015
 """An object that travels less than this has only been nudged."""
+NUDGED = 0.005
+EARLY = 0.04
+"""A hand that goes this far with closing fingers, and moves nothing, was still on its way."""
 STILL = 0.0005
 """In one step."""
 SETTLING = 20
@@ -56,12 +59,14 @@ def in_common(found: Sequence[list[Handling]]) -> list[list[Handling] | None]:
     order = orders.most_common(1)[0][0]
 
     def select(handlings: list[Handling]) -> list[Handling] | None:
-        left, chosen = reversed(handlings), []
-        for wanted in reversed(order):
-            match = next((each for each in left if (each.object, each.grasped) == wanted), None)
-            if match is None:
+        left, chosen = list(handlings), []
+        for moved, grasped in reversed(order):
+            if not (matches := [i for i, each in enumerate(left) if each.object == moved]):
                 return None
-            chosen.append(match)
+            # One demonstration may only push what another holds.
+            at = max(matches, key=lambda i: (left[i].grasped == grasped, i))
+            chosen.append(left[at])
+            del left[at:]
         return chosen[::-1]
 
     return list(map(select, found))
@@ -73,7 +78,11 @@ def find_handlings(motion: Motion) -> list[Handling]:
     explained = np.zeros(len(motion.actions), bool)
     for grasp in grasps:
         explained[grasp.start : grasp.end + SETTLING] = True
-    return without_retries([*grasps, *_pushes(motion, explained)])
+    pushes: list[Handling] = []
+    for push in sorted(_pushes(motion, explained)):
+        if not pushes or push.start >= pushes[-1].end:  # Otherwise the first object pushes it.
+            pushes.append(push)
+    return without_retries([*grasps, *pushes])
 
 
 def without_retries(handlings: Iterable[Handling]) -> list[Handling]:
@@ -86,6 +95,7 @@ def without_retries(handlings: Iterable[Handling]) -> list[Handling]:
 def _grasps(motion: Motion) -> Iterator[Handling]:
     """Yield each time that the gripper is closed on something that then travels with the hand."""
     for start, end in _runs(split_action(motion.actions).gripper > 0):
+        start = _after_approach(motion, start, end)
         objects, hands = motion.objects[start : end + 1], motion.hands[start : end + 1, None]
         travel = _separation(objects[:1], objects).max(axis=0)
         grip = (objects.inverse() @ hands).position
@@ -93,6 +103,14 @@ def _grasps(motion: Motion) -> Iterator[Handling]:
         held = np.flatnonzero((travel > MOVED) & (slip < travel / 2))
         if len(held):
             yield Handling(start, end, int(held[slip[held].argmin()]), grasped=True)
+
+
+def _after_approach(motion: Motion, start: int, end: int) -> int:
+    """Where the fingers close on the way to an object, the grasp begins as that first moves."""
+    travel = _separation(motion.objects[start], motion.objects[start : end + 1])
+    still = start + int((travel[:, travel.max(axis=0).argmax()] > NUDGED).argmax()) - 1
+    closes_early = still > start and motion.hands[start].distance_to(motion.hands[still]) > EARLY
+    return still if closes_early else start
 
 
 def _pushes(motion: Motion, explained: np.ndarray) -> Iterator[Handling]:

@@ -26,7 +26,8 @@ class Navigator:
     The paper follows the classifier frame by frame. Here a change of mode needs several frames in
     a row, so that a flickering classifier can neither stall an episode nor drop the object.
 
-    Where the observations tell of stages, navigation also takes over as each of them begins.
+    Where the observations tell of stages, navigation also takes over as each of them begins. Where
+    they count the scene's `changes`, each gets a new plan.
 
     Args:
         hand_over_above: The probability above which a frame votes for interaction.
@@ -79,6 +80,7 @@ class Navigator:
         self.predictor.reset()
         self._patience = self.recall_frames
         self._stage: StageInfo | None = None
+        self._changes = 0
         self._start_navigating()
 
     @property
@@ -173,7 +175,8 @@ class Navigator:
             pose = Pose.from_vector(waypoint)
         else:
             pose = Pose(waypoint, hand_pose(observation).rotation)
-        if self.waypoint is not None:
+        changes, self._changes = self._changes, observation.get("changes", [0])[0]
+        if self.waypoint is not None and changes == self._changes:
             turned = LEVER * self._pose.angle_to(pose) if len(waypoint) == 7 else 0
             if self._pose.distance_to(pose) + turned < self.tolerance and self._on_course(space):
                 return

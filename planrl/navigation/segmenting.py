@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from planrl.embodiment import split_action
+from planrl.embodiment import OPEN, split_action
 from planrl.errors import InputError
 from planrl.navigation.handlings import SETTLING, Handling, Motion, common_handlings
 from planrl.navigation.stages import BASE, Passage, Stage
@@ -41,7 +41,7 @@ def find_stages(motions: Sequence[Motion], shapes: Shapes | None, clearance: flo
 def _work(cutters: Sequence["_Cutter"], index: int) -> Iterator[Stage]:
     moved = cutters[0].handlings[index].object
     reference = _best_reference([cutter.endings(index) for cutter in cutters], moved)
-    if reference != moved:
+    if reference != moved and not _belong_together(cutters, moved, reference):
         yield Stage(moved, moved, "grasp", [cutter.grasp(index) for cutter in cutters])
         passages = [cutter.release(index, reference) for cutter in cutters]
         yield Stage(moved, reference, "release", passages)
@@ -49,15 +49,24 @@ def _work(cutters: Sequence["_Cutter"], index: int) -> Iterator[Stage]:
         yield Stage(moved, moved, "move", [cutter.move(index) for cutter in cutters])
 
 
+def _belong_together(cutters: Sequence["_Cutter"], moved: int, reference: int) -> bool:
+    """Whether every demonstration begins with the two alike, as a door and its frame are."""
+    if reference == BASE or len(cutters) < 3:
+        return False
+    starts = Pose.stack([each.motion.objects[0] for each in cutters])
+    places = starts[:, moved].inverse().apply(starts.position[:, reference])
+    return bool(np.linalg.norm(places - np.median(places, axis=0), axis=1).max() < 2 * AGREEMENT)
+
+
 def _reaching(cutters: Sequence["_Cutter"]) -> Stage:
-    """Where nothing moves, the task is to bring the hand to something."""
+    """Where nothing moves, the task is to bring the hand to something, or to work a small part of it."""
     last = [(each.motion.objects[-1], each.motion.hands.position[-1]) for each in cutters]
     endings = [np.vstack([objects.inverse().apply(hand), hand]) for objects, hand in last]
     if (reference := _best_reference(endings, BASE)) == BASE:
         raise InputError("no object moves in the demonstrations, and their hand ends near none")
     for cutter in cutters:
         end = len(cutter.motion.actions)
-        cutter.handlings = [Handling(end, end, reference, grasped=False)]
+        cutter.handlings = [Handling(cutter.first_touch(), end, reference, grasped=False)]
     return Stage(reference, reference, "move", [cutter.move(0) for cutter in cutters])
 
 
@@ -91,6 +100,13 @@ class _Cutter:
         ends[moved] = objects[start, moved].inverse().apply(place)
         return ends
 
+    def first_touch(self) -> int:
+        """Return the first frame in which the hand is not clear of every object, or the last."""
+        frames = range(len(self.motion.actions))
+        goals = range(0 if self._shapes is None else len(self._shapes.objects))
+        touches = (f for f in frames if not all(self._clear(f, None, goal) for goal in goals))
+        return next(touches, len(frames))
+
     def grasp(self, index: int) -> Passage:
         start, end, moved, _ = self.handlings[index]
         lifted = self._leaves(self.motion.objects[:, moved], start, end)
@@ -112,9 +128,9 @@ class _Cutter:
         begin = self._last_clear(None, start, moved)
         # Navigation holds the first command, and would close fingers that were still closing.
         first = max(self._done, begin - CLOSING)
-        closed = split_action(self.motion.actions[first : begin + 1]).gripper > 0
-        changes = np.flatnonzero(np.diff(closed))
-        return first + int(changes[-1]) if len(changes) else begin
+        closed = np.append(False, split_action(self.motion.actions).gripper > 0)
+        changes = np.flatnonzero(np.diff(closed[first + (first > 0) : begin + 2]))
+        return max(0, first + int(changes[-1]) - (first == 0)) if len(changes) else begin
 
     def _last_clear(self, held: int | None, contact: int, goal: int) -> int:
         """Return the last frame before `contact` in which the `held` object, or else the hand, is
@@ -122,17 +138,19 @@ class _Cutter:
         path = self.motion.hands if held is None else self.motion.objects[:, held]
         far = path[contact].distance_to(path) >= self._clearance
         frames = (frame for frame in range(contact - 1, self._done - 1, -1) if far[frame])
-        if (shapes := self._shapes) is not None:
-            centres, radii = (shapes.hand if held is None else shapes.objects[held]).spheres(0.01)
-            near = shapes.scenery if goal == BASE else shapes.objects[goal]
-
-            def clear(frame: int) -> bool:
-                own = self._frame(frame, goal).inverse() @ path[frame]
-                gaps = near.distances(own.apply(centres)) - radii[:, None]
-                return bool(gaps.min(initial=np.inf) >= GAP)
-
-            frames = (frame for frame in frames if clear(frame))
+        frames = (frame for frame in frames if self._clear(frame, held, goal))
         return next(frames, max(0, min(self._done, contact - 1)))
+
+    def _clear(self, frame: int, held: int | None, goal: int) -> bool:
+        if (shapes := self._shapes) is None:
+            return True
+        centres, radii = (shapes.hand if held is None else shapes.objects[held]).spheres(0.01)
+        near = shapes.scenery if goal == BASE else shapes.objects[goal]
+        pose = self.motion.hands[frame] if held is None else self.motion.objects[frame, held]
+        own = self._frame(frame, goal).inverse() @ pose
+        return bool(
+            (near.distances(own.apply(centres)) - radii[:, None]).min(initial=np.inf) >= GAP
+        )
 
     def _leaves(self, path: Pose, start: int, limit: int) -> int:
         """Return the first frame up to `limit` in which `path` is clear of its place at `start`."""
@@ -152,7 +170,12 @@ class _Cutter:
     def _cut(self, index: int, begin: int, contact: int, end: int, reference: Pose) -> Passage:
         self._done, back = end, reference.inverse()
         path = back @ self.motion.objects[:, self.handlings[index].object]
-        hands, frames = back @ self.motion.hands, slice(begin, end + 1)
+        hands, frames = back @ self.motion.hands, np.arange(begin, end + 1)
         ending = path.position[self._rest(index)]
-        actions = self.motion.actions[begin:end]
-        return Passage(hands[frames], path[frames], actions, contact - begin, reference, ending)
+        actions, contact = self.motion.actions[begin:end], contact - begin
+        if begin == 0 and end > 0 and split_action(actions[0]).gripper > 0:
+            # The fingers begin open, and must stay so until the hand is at the waypoint.
+            idle = np.zeros_like(actions[:1])
+            split_action(idle).gripper[:] = OPEN
+            frames, actions, contact = np.append(0, frames), np.vstack([idle, actions]), contact + 1
+        return Passage(hands[frames], path[frames], actions, contact, reference, ending)

@@ -80,9 +80,10 @@ class StageTracker:
         self.stages = find_stages(motions, shapes, self._clearance)
         self._shapes = shapes
 
-    def describe(self) -> list[str]:
-        """Return a few words for each stage, such as `release nut at peg`."""
-        return [stage.describe(self._embodiment.objects) for stage in self.stages]
+    def describe(self, names: Sequence[str] = ()) -> list[str]:
+        """Return a few words for each stage, such as `release nut at peg`. By default the objects
+        have the environment's names."""
+        return [stage.describe(names or self._embodiment.objects) for stage in self.stages]
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Return what `fit` has found, for `load_arrays`."""
@@ -157,6 +158,9 @@ class StageTracker:
         else:
             if (undone := self._undone()) is not None and not holds:
                 return undone
+            if attempt.left_behind(self._poses(stage)[2]) and not holds:
+                self._tried[index].pop()  # It is not the passage that has failed.
+                return index
             held = self._objects[stage.object]
             if stage.ends_with == "grasp":
                 self._rest = self._rest if holds else held

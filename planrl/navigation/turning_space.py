@@ -6,21 +6,17 @@ import numpy as np
 
 from planrl.embodiment import Embodiment
 from planrl.navigation.following import PACE, action_towards
-from planrl.observations import Observation, hand_pose, stage_info
-from planrl.planners import ArmChecker, Box, CollisionChecker, PrimitiveChecker, SphereArm
-from planrl.planners.arm_parts import Part
+from planrl.navigation.hand_checker import hand_checker, held_and_fixed
+from planrl.observations import Observation, hand_pose, seen_shapes
+from planrl.planners import CollisionChecker, PrimitiveChecker
 from planrl.planners.kinematics import ENDLESS, gantry
 from planrl.planners.urdf import Joint
 from planrl.poses import Pose, rotation_matrix
 from planrl.solids import Shapes, Solid
 
-CLEARANCE = 0.02
-"""Covers the hand's lag behind its path."""
 WRIST_RANGE = 2.8
 """In radians, either way. Few wrists turn less."""
 _NEARLY_HALF = 0.8 * np.pi
-_CELL = 0.02
-_RESOLUTION = 0.005
 
 
 class TurningHandSpace:
@@ -36,7 +32,8 @@ class TurningHandSpace:
     Args:
         hand: Returns the hand's present pose.
         bounds: The lowest and the highest position of the hand, `[3]` each.
-        shapes: Returns the scene's shapes, which a layout may change.
+        shapes: Returns the scene's shapes, which a layout may change. It is not called where
+            the observation holds what the cameras see of them.
         wrist: Returns the last joint's angle from the middle of its range, about the hand's z axis.
             The hand then turns the longer way round where the shorter would wind that up.
     """
@@ -64,16 +61,9 @@ class TurningHandSpace:
         self._start = self._sent = hand = hand_pose(observation)
         self._choose_turn(waypoint)
         self._set_bounds()
-        shapes = self._shapes()
-        moving, fixed = [shapes.hand], [shapes.scenery]
-        if "objects" in observation:
-            poses, stage = Pose.from_vector(observation["objects"]), stage_info(observation)
-            for index, shape in enumerate(shapes.objects):
-                if stage is not None and index == stage.carried:
-                    moving.append(shape.placed(hand.inverse() @ poses[index]))
-                else:
-                    fixed.append(shape.placed(poses[index]))
-        self.checker = self._checker(Solid.join(moving), Solid.join(fixed), waypoint)
+        shapes = seen_shapes(observation) or self._shapes()
+        held, fixed = held_and_fixed(observation, shapes, hand)
+        self.checker = self._checker(Solid.join([shapes.hand, held]), fixed, waypoint)
 
     def state(self) -> np.ndarray:
         return np.append(self._start.position, 0)
@@ -112,32 +102,11 @@ class TurningHandSpace:
         self.bounds = np.append(np.minimum(low, here), 0), np.append(np.maximum(high, here), turn)
 
     def _checker(self, moving: Solid, fixed: Solid, waypoint: Pose) -> CollisionChecker:
-        centres, radii = moving.spheres(_CELL)
-        goal = Pose(np.clip(waypoint.position, *self._workspace), waypoint.rotation)
-        ends = np.stack([self._start.apply(centres), goal.apply(centres)])
-        local = np.abs(fixed.poses.inverse().apply(ends[..., None, :]))
-        at_start, at_goal = ((local - fixed.half_sizes).max(axis=-1) - radii[:, None]).min(axis=1)
-        room = np.minimum(at_start, at_goal.clip(min=-_CELL))  # Any deeper, the goal is not free.
-        inside = (np.abs(fixed.poses.inverse().apply(goal.position)) < fixed.half_sizes).all(axis=1)
-        room = np.where(inside, at_start, room)  # A thin wall must not go for a waypoint within it.
-        # The spheres overstate the hand, so a box may have to shrink, or even to go.
-        halves = fixed.half_sizes + np.minimum(CLEARANCE, room - 1e-3)[:, None]
-        boxes = [
-            Box.centered(fixed.poses.position[i], 2 * halves[i], fixed.poses.rotation[i])
-            for i in np.flatnonzero((halves >= 0).all(axis=1))
-        ]
-        # The spheres overstate the hand by more than a path can cut between two samples.
-        arm = self._as_arm(centres, radii)
-        return ArmChecker(arm, boxes, resolution=_RESOLUTION, certify=False)
-
-    def _as_arm(self, centres: np.ndarray, radii: np.ndarray) -> SphereArm:
         """Three slides and a hinge carry the hand, so that the planner's core can check it."""
         about = np.eye(4), self._axis, ENDLESS
-        kinematics = gantry(
+        carrier = gantry(
             Joint("turn", "revolute", "base", "dial", *about),
             Joint("hinge", "revolute", "z", "hand", *about, "turn", 1 / self._lever),
         )
-        spheres = np.column_stack(
-            [centres @ self._start.rotation.T @ kinematics.mounts["hand"][1][:3, :3].T, radii]
-        )
-        return SphereArm(kinematics, [Part("hand", spheres)], np.zeros((1, 1), bool))
+        goal = Pose(np.clip(waypoint.position, *self._workspace), waypoint.rotation)
+        return hand_checker(carrier, "hand", moving, fixed, self._start, goal)

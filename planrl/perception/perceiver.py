@@ -10,7 +10,7 @@ from planrl.data.episode import Episode, stack
 from planrl.errors import InputError
 from planrl.networks.encoders import Encoder
 from planrl.networks.lesson import batch_of_one
-from planrl.observations import Observation, Truth
+from planrl.observations import Observation, Truth, is_picture
 from planrl.perception.protocols import Perception
 
 
@@ -38,11 +38,18 @@ class Perceiver:
             observation = {**observation, **{key: seen[key] for key in annotator.annotation_shapes}}
         return observation
 
-    def episode(self, episode: Episode) -> Episode:
-        """Return a recorded episode as it would have been seen live."""
+    def episode(self, episode: Episode, *, frames: bool = True) -> Episode:
+        """Return a recorded episode as it would have been seen live.
+
+        Args:
+            frames: Whether to keep the cameras' frames, which takes a copy of them.
+        """
         self.reset()
-        frames = [self(*pair) for pair in episode.frames_with_truth()]
-        return replace(episode, observations=stack(frames))
+        shapes = {key: column.shape[1:] for key, column in episode.observations.items()}
+        dropped = [key for key, shape in shapes.items() if is_picture(shape) and not frames]
+        rows = (self(*pair) for pair in episode.frames_with_truth())
+        kept = [{key: row[key] for key in row if key not in dropped} for row in rows]
+        return replace(episode, observations=stack(kept))
 
 
 class FrozenFeatures:

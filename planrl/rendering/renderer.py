@@ -33,7 +33,7 @@ class Renderer(PinholeCamera):
         width: In pixels.
         height: In pixels; by default the same.
         thin: Whether to draw simplified meshes. That is several times faster, and moves their
-            surfaces by up to a few centimetres.
+            surfaces by up to a few centimetres. With `[nbody]` bool, only those bodies' are.
         groups: The groups of geoms to draw; by default, the visual ones.
         translucency: Whether translucent shapes must be drawn rightly, which makes frames that
             have some slower. Otherwise a fixed camera may leave them out.
@@ -46,7 +46,7 @@ class Renderer(PinholeCamera):
         width: int,
         height: int | None = None,
         *,
-        thin: bool = False,
+        thin: bool | np.ndarray = False,
         groups: Sequence[int] | None = None,
         translucency: bool = True,
     ) -> None:
@@ -63,8 +63,8 @@ class Renderer(PinholeCamera):
         drawn.vis.global_.offwidth = self.width * SUPERSAMPLING
         drawn.vis.global_.offheight = self.height * SUPERSAMPLING
         drawn.vis.quality.offsamples = drawn.vis.quality.shadowsize = 0
-        if thin:
-            thin_shapes(drawn)
+        if np.any(thin):
+            thin_shapes(drawn, thin if isinstance(thin, np.ndarray) else None)
         self._context = mujoco.MjrContext(drawn, mujoco.mjtFontScale.mjFONTSCALE_50)
         self._free = weakref.finalize(self, _free, self._gl, self._context)
         self._free.atexit = False
@@ -89,12 +89,7 @@ class Renderer(PinholeCamera):
         blended = self._translucency and self.sees(data, *self._contents.translucent(data)).any()
         if blended or not self._contents.steady:
             return self.render_whole(data)
-        background, background_depth = self._background(data, SUPERSAMPLING)
-        moving, depth = self._draw(data, mujoco.mjtCatBit.mjCAT_DYNAMIC, SUPERSAMPLING)
-        nearer = np.flatnonzero(depth < background_depth)
-        pixels = background.copy()
-        pixels.reshape(-1, 3)[nearer] = moving.reshape(-1, 3)[nearer]
-        return _finish(pixels)
+        return _finish(self._layered(data, SUPERSAMPLING)[0])
 
     def render_whole(self, data: mujoco.MjData) -> np.ndarray:
         """Return the same frame drawn in one pass: the slow reference for `render`."""
@@ -107,16 +102,20 @@ class Renderer(PinholeCamera):
             `[height, width]` float32, in metres; infinite where there is none. Translucent shapes
             are not seen.
         """
+        return self.rgbd(data)[1]
+
+    def rgbd(self, data: mujoco.MjData) -> tuple[np.ndarray, np.ndarray]:
+        """Return the colour at the middle of each pixel, `[height, width, 3]`, and `depth`."""
         # Averaging a larger frame would put points in the air, between an edge and what is behind.
         if self._contents.steady:
-            moving = self._draw(data, mujoco.mjtCatBit.mjCAT_DYNAMIC, 1)[1]
-            buffer = np.minimum(moving, self._background(data, 1)[1])
+            pixels, buffer = self._layered(data, 1)
         else:
-            buffer = self._draw(data, mujoco.mjtCatBit.mjCAT_ALL, 1)[1]
+            pixels, buffer = self._draw(data, mujoco.mjtCatBit.mjCAT_ALL, 1)
         near, far = self._scene.camera[0].frustum_near, self._scene.camera[0].frustum_far
-        buffer = buffer[::-1].astype(float)
-        metres = near / (1 - buffer * (1 - near / far))
-        return np.where(buffer < 1, metres, np.inf).astype(np.float32)
+        buffer = buffer[::-1]
+        metres = np.float32(near) / ((1 - buffer) + buffer * np.float32(near / far))
+        metres[buffer == 1] = np.inf
+        return pixels[::-1], metres
 
     def close(self) -> None:
         """Free its memory in OpenGL now, and not when it is collected."""
@@ -127,6 +126,14 @@ class Renderer(PinholeCamera):
 
     def __exit__(self, *error: Any) -> None:
         self.close()
+
+    def _layered(self, data: mujoco.MjData, scale: int) -> _Layer:
+        background, background_depth = self._background(data, scale)
+        moving, depth = self._draw(data, mujoco.mjtCatBit.mjCAT_DYNAMIC, scale)
+        nearer = np.flatnonzero(depth < background_depth)
+        pixels = background.copy()
+        pixels.reshape(-1, 3)[nearer] = moving.reshape(-1, 3)[nearer]
+        return pixels, np.minimum(depth, background_depth)
 
     def _background(self, data: mujoco.MjData, scale: int) -> _Layer:
         key = self._contents.background(data)

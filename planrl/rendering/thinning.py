@@ -4,11 +4,19 @@ import mujoco
 import numpy as np
 
 
-def thin_shapes(model: mujoco.MjModel) -> None:
-    """Simplify a model's meshes and round shapes in place. It is then fit only for drawing."""
+def thin_shapes(model: mujoco.MjModel, bodies: np.ndarray | None = None) -> None:
+    """Simplify a model's meshes and round shapes in place. It is then fit only for drawing.
+
+    Args:
+        bodies: `[nbody]` bool, those whose meshes are simplified; by default all.
+    """
     model.vis.quality.numslices, model.vis.quality.numstacks = 10, 4
     model.vis.quality.numquads = 1
-    for mesh in range(model.nmesh):
+    meshes = np.arange(model.nmesh)
+    if bodies is not None:
+        chosen = bodies[model.geom_bodyid] & (model.geom_type == mujoco.mjtGeom.mjGEOM_MESH)
+        meshes = np.unique(model.geom_dataid[chosen])
+    for mesh in meshes.tolist():
         _thin_mesh(model, mesh)
 
 

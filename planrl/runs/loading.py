@@ -77,7 +77,7 @@ def _load(
     )
     stated = provenance.stated_keys(words)
     system = System(provenance.with_own_files(run, recipe, stated, moves=moves), interface)
-    nodes = {*system.networks(), *{"stages"}.intersection(system.parts)}
+    nodes = {*system.networks(), *system.fitted()}
     kept = {name: tensor for name, tensor in weights.items() if name.partition(".")[0] in nodes}
     system.load_weights(kept, run.checkpoint)
     return system

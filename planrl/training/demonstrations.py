@@ -9,7 +9,14 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from planrl.abilities import Cutting, Needy, Shaped, is_privileged, takes_demonstrations
+from planrl.abilities import (
+    Cutting,
+    Discovering,
+    Needy,
+    Shaped,
+    is_privileged,
+    takes_demonstrations,
+)
 from planrl.data.cutting import interaction_only
 from planrl.data.demonstrations import record_demonstrations
 from planrl.data.episode import Episode
@@ -17,7 +24,7 @@ from planrl.datasets.adapting.demonstrations import load_demonstrations
 from planrl.errors import InputError
 from planrl.navigation.handlings import Motion
 from planrl.networks.lesson import tensors
-from planrl.observations import hand_pose
+from planrl.observations import hand_pose, seen_shapes
 from planrl.poses import Pose
 from planrl.runs.cache import Entry, fingerprint
 from planrl.training.seeds import Stream, episode_seeds
@@ -68,10 +75,17 @@ class Demonstrations:
         system = self._system
         if "stages" not in system.parts:
             return []
+        perception = system.parts.get("perception")
+        if isinstance(perception, Discovering):
+            perception.discover([each.observations for each in self.whole])
         seen = system.perceiver({k: v for k, v in system.parts.items() if k == "perception"})
-        episodes = list(map(seen.episode, self.whole))
-        with closing(system.make_env()) as env:
-            fit_stages(system.parts["stages"], episodes, env)
+        self.perceived = [seen.episode(each, frames=False) for each in self.whole]
+        """The episodes with perception's entries, and without the cameras' frames."""
+        if isinstance(perception, Discovering):
+            fit_stages(system.parts["stages"], self.perceived)
+        else:
+            with closing(system.make_env()) as env:
+                fit_stages(system.parts["stages"], self.perceived, env)
         return self.whole
 
     def for_agent(self) -> list[Episode]:
@@ -112,17 +126,22 @@ class Demonstrations:
             return record_demonstrations(env, int(self._recipe.demos), self._seeds)
 
 
-def fit_stages(stages: Any, episodes: Sequence[Episode], env: gym.Env) -> None:
-    """Have `stages` find themselves in demonstrations whose observations hold `"objects"`."""
+def fit_stages(stages: Any, episodes: Sequence[Episode], env: gym.Env | None = None) -> None:
+    """Have `stages` find themselves in demonstrations whose observations hold `"objects"`. The
+    shapes are those that were seen, or else any that `env` knows."""
+    shapes = seen_shapes({key: column[0] for key, column in episodes[0].observations.items()})
+    if shapes is None and env is not None and isinstance(env.unwrapped, Shaped):
+        shapes = env.unwrapped.shapes()
+    count = None if shapes is None else len(shapes.objects)
     motions = [
         Motion(
             hand_pose(each.observations),
-            Pose.from_vector(each.observations["objects"]),
+            Pose.from_vector(each.observations["objects"][:, :count]),
             each.actions,
         )
         for each in episodes
     ]
-    stages.fit(motions, env.unwrapped.shapes() if isinstance(env.unwrapped, Shaped) else None)
+    stages.fit(motions, shapes)
 
 
 def _to_entry(episodes: list[Episode]) -> Entry:

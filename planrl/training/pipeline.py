@@ -194,7 +194,7 @@ def _summary(system: System, metrics: Metrics, final: dict[str, Any]) -> dict[st
         "human_steps": metrics.human_steps,
         "updates": metrics.updates,
         **metrics.offline,
-        **({"stages": system.parts["stages"].describe()} if "stages" in system.parts else {}),
+        **({"stages": system.describe_stages()} if "stages" in system.parts else {}),
         "navigation": final["navigation"],
         "privileged": system.privileged,
         "seconds": round(metrics.seconds, 1),

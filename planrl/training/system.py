@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from planrl.abilities import Forkable, Scripted, is_privileged, missing_members
+from planrl.abilities import Discovering, Fitted, Forkable, Scripted, is_privileged, missing_members
 from planrl.agents import Agent, Policy
 from planrl.config.recipe import Recipe
 from planrl.envs.annotate import Annotate
@@ -102,25 +103,35 @@ class System:
             {key: part for key, part in self.parts.items() if isinstance(part, nn.Module)}
         )
 
+    def describe_stages(self) -> list[str]:
+        stages, perception = self.parts["stages"], self.parts.get("perception")
+        if isinstance(perception, Discovering):
+            return stages.describe(perception.names)
+        return stages.describe()
+
+    def fitted(self) -> dict[str, Fitted]:
+        """Return everything that learns arrays: the stages, and a perception's objects."""
+        return {key: part for key, part in self.parts.items() if isinstance(part, Fitted)}
+
     def weights(self) -> dict[str, Tensor]:
-        """Return all that has been learnt, under each node's key: the networks and the stages."""
-        stages = self.parts["stages"].arrays() if "stages" in self.parts else {}
-        arrays = {f"stages.{name}": torch.tensor(array) for name, array in stages.items()}
-        return self.networks().state_dict() | arrays
+        """Return all that has been learnt, under each node's key."""
+        return self.networks().state_dict() | {
+            f"{key}.{name}": torch.tensor(np.ascontiguousarray(array))
+            for key, part in self.fitted().items()
+            for name, array in part.arrays().items()
+        }
 
     def load_weights(self, weights: Mapping[str, Tensor], source: object) -> None:
         """Load what `weights` gave. `source` names it in the error."""
         rest = dict(weights)
-        names = [name for name in weights if name.startswith("stages.")]
-        stages = {name.removeprefix("stages."): rest.pop(name).numpy() for name in names}
+        for key, part in self.fitted().items():
+            if not (names := [name for name in weights if name.startswith(f"{key}.")]):
+                raise InputError(f"{source} holds no {key}")
+            part.load_arrays({name.partition(".")[2]: rest.pop(name).numpy() for name in names})
         try:
             self.networks().load_state_dict(rest)
         except RuntimeError:
             raise InputError(f"{source} does not fit the recipe's networks") from None
-        if "stages" in self.parts:
-            if not stages:
-                raise InputError(f"{source} holds no stages")
-            self.parts["stages"].load_arrays(stages)
 
     def start_agent(self) -> Agent:
         """Build the agent afresh. It may copy from its proposal, so do this once BC is trained."""

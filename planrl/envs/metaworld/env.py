@@ -15,6 +15,7 @@ from planrl.errors import unknown
 from planrl.navigation import PlanningSpace
 from planrl.navigation.hand_space import HandSpace
 from planrl.observations import Observation, Truth
+from planrl.poses import Pose
 
 if TYPE_CHECKING:
     from planrl.rendering import Renderer
@@ -39,6 +40,10 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
         demonstration_seeds: The episodes that the scripted expert demonstrates in. Its first three
             successes decide the waypoint.
         size: The image's height and width in pixels.
+        depth: Whether the camera measures depth, and the robot reports its links. The frame is
+            then not mirrored, and the planner is told of no scenery.
+        depth_errors: Whether that depth has a RealSense's noise, holes and smeared edges.
+        trials: Whether to score `disturbed`, `restyled` and `cluttered` episodes too.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 20}  # noqa: RUF012
@@ -50,36 +55,69 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
         demonstration_seeds: range = range(1 << 28),
         *,
         size: Annotated[int, Interval(ge=32, le=512)] = 96,
+        depth: bool = False,
+        depth_errors: bool = True,
+        trials: bool = False,
     ) -> None:
         # Only now, so that checking a recipe loads no simulator.
         from planrl.envs.metaworld.approach import demonstrated_approach
-        from planrl.envs.metaworld.scene import ACTION_REPEAT, make_scene
+        from planrl.envs.metaworld.scene import ACTION_REPEAT, CAMERA, make_scene
         from planrl.envs.metaworld.tasks import RIMS, TASKS
+        from planrl.envs.sensors import Sensors
+        from planrl.envs.trials import Trials
+        from planrl.rendering import PinholeCamera
 
         if task not in TASKS:
             raise unknown("task", task, TASKS)
         self.task_name, self._task = task, TASKS[task]
-        self._scene = scene = make_scene(self._task)
+        self._scene = scene = make_scene(self._task, cluttered=trials)
+        self._sensors = self._trials = None
+        if depth:
+            self._sensors = Sensors(
+                scene.model,
+                {"image": CAMERA},
+                size,
+                scene.robot_bodies,
+                scene.hand_shape(),
+                errors=depth_errors,
+                upside_down=True,
+            )
         self.embodiment = Embodiment(
             reach=scene.action_scale * ACTION_REPEAT,
             rate=round(1 / (scene.dt * ACTION_REPEAT)),
-            cameras=(CameraSpec("image", size, size),),
+            cameras=self._sensors.specs if self._sensors else (CameraSpec("image", size, size),),
             objects=("object", "goal"),
         )
         self.approach = demonstrated_approach(self._task.name, demonstration_seeds)
-        self._camera: Renderer = scene.camera(size, thin=True)
+        self._view = PinholeCamera(scene.model, CAMERA, size)
+        self._camera = None if depth else scene.camera(size, thin=True)
         self._video_camera: Renderer | None = None
 
         self.observation_space = gym.spaces.Dict(
             image=gym.spaces.Box(0, 255, (size, size, 3), np.uint8),
             proprio=gym.spaces.Box(-2.0, 2.0, (4,), np.float32),
         )
+        if self._sensors:
+            self.observation_space = gym.spaces.Dict(
+                {**self.observation_space, **self._sensors.spaces}
+            )
         self.action_space = gym.spaces.Box(-1.0, 1.0, (4,), np.float32)
         self.settings = {"objects": {}, "objects_gripper": {"random_gripper": True}}
+        if trials:
+            self._trials = Trials(
+                scene.model,
+                scene.data,
+                tables=["tablelink"],
+                loose=scene.free_bodies,
+                robot=scene.robot_bodies,
+                cameras=[CAMERA],
+                refresh=scene.refresh,
+            )
+            self.settings |= self._trials.settings
         self.planning_space: PlanningSpace = HandSpace(
             commanded=lambda: scene.data.mocap_pos[0],
             bounds=(scene.mocap_low.astype(float), scene.mocap_high.astype(float)),
-            scenery=RIMS + self._task.obstacles,
+            scenery=() if depth else RIMS + self._task.obstacles,
             max_step=scene.action_scale * ACTION_REPEAT,
         )
 
@@ -87,8 +125,18 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
-        random_start = bool((options or {}).get("random_gripper"))
-        self._scene.start_episode(self.np_random, random_start=random_start)
+        options, scene = options or {}, self._scene
+        if self._trials:
+            self._trials.undo()
+        scene.start_episode(
+            self.np_random,
+            random_start=bool(options.get("random_gripper")),
+            aside=bool(options.get("cluttered")),
+        )
+        if self._sensors:
+            self._sensors.seed(int(self.np_random.integers(1 << 63)))
+        if self._trials:
+            self._trials.begin(options, self.np_random, np.vstack([scene.state[:3], scene.points]))
         self._steps = 0
         self._poser = self._scene.poser()
         return self.observe(), self._info(success=False)
@@ -101,13 +149,18 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
         if np.shape(action) != (4,) or not np.isfinite(action).all():
             raise ValueError(f"an action is four finite numbers, not {action!r}")
         success = self._scene.advance(action)
+        if self._trials and not success:
+            self._trials.step(self._scene.state[:3])
         self._steps += 1
         truncated = not success and self._steps >= self._task.max_steps
         return float(success), success, truncated, self._info(success)
 
     def observe(self) -> Observation:
-        image = self._frame(self._camera)
-        return {"image": image, "proprio": self._scene.state[:4].astype(np.float32)}
+        proprio = self._scene.state[:4].astype(np.float32)
+        if self._sensors:
+            return {**self._sensors.observe(self._scene.data, Pose.at()), "proprio": proprio}
+        assert self._camera is not None
+        return {"image": self._frame(self._camera), "proprio": proprio}
 
     def expert_action(self) -> np.ndarray:
         return self._scene.expert_action()
@@ -154,12 +207,12 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
         return self._frame(self._video_camera)
 
     def project(self, points: np.ndarray) -> np.ndarray:
-        return self._camera.project(self._scene.data, points) * (1, -1)
+        return self._view.project(self._scene.data, points) * (1, -1)
 
     def close(self) -> None:
-        self._camera.close()
-        if self._video_camera is not None:
-            self._video_camera.close()
+        for camera in (self._camera, self._sensors, self._video_camera):
+            if camera is not None:
+                camera.close()
 
     def _frame(self, camera: "Renderer") -> np.ndarray:
         return camera.render(self._scene.data)[::-1].copy()  # MetaWorld's camera hangs upside down.

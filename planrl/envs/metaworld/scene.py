@@ -10,12 +10,18 @@ from metaworld.policies import ENV_POLICY_MAP
 
 from planrl.envs.metaworld.posing import Poser
 from planrl.envs.metaworld.tasks import Task
+from planrl.envs.mujoco_shapes import bounding_solid
+from planrl.envs.trials import CLUTTER, CLUTTER_XML
+from planrl.poses import Pose
 from planrl.rendering import Renderer
+from planrl.solids import Solid
 
 ACTION_REPEAT = 2
 CAMERA = "corner2"
 CAMERA_POSITION = (0.75, 0.075, 0.7)
 POINTING_DOWN = (1, 0, 1, 0)
+ASIDE = 0.42
+"""In metres. A hand that starts over its object leaves no room for a thing in its way."""
 
 
 class _Scene:
@@ -24,12 +30,13 @@ class _Scene:
     Attributes:
         state: MetaWorld's observation, `[39]`.
         touched_obstacle: Whether the robot touched a wall, the table's rim or the task's furniture
-            at any time in the latest step.
+            at any time in the latest step; or whether it or a loose object touched clutter.
         robot_geoms: Which geoms are the robot's, as a mask.
         hand_geoms: Those from the wrist on.
     """
 
     task: Task
+    cluttered: bool
     state: np.ndarray
     touched_obstacle = False
     _home: np.ndarray | None = None
@@ -47,27 +54,38 @@ class _Scene:
                 size=(high - low) / 2,
                 rgba=(0.25, 0.4, 0.7, 1.0),
             )
+        if self.cluttered:
+            clutter = f"<mujoco><worldbody>{CLUTTER_XML}</worldbody></mujoco>"
+            spec.attach(
+                mujoco.MjSpec.from_string(clutter), prefix="", frame=spec.worldbody.add_frame()
+            )
         model = spec.compile()
         model.camera(CAMERA).pos = CAMERA_POSITION
 
-        self.robot_geoms = model.body_rootid[model.geom_bodyid] == model.body("hand").rootid
+        self.robot_bodies = model.body_rootid == model.body("hand").rootid
+        self.robot_geoms = self.robot_bodies[model.geom_bodyid]
         self.hand_geoms = self.robot_geoms & (model.geom_bodyid >= model.body("right_l6").id)
         self._loose = ~self.robot_geoms & (model.body_weldid[model.geom_bodyid] != 0)
-        free = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
+        self.free_bodies = free = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
         carried = np.isin(model.body_rootid[model.geom_bodyid], free)
         table = model.geom_bodyid == model.body("tablelink").id
         self._obstacle = ~(self.robot_geoms | carried | table)
         self._obstacle[model.geom("floor").id] = False
+        things = [model.geom(name).id for name, *_ in CLUTTER if self.cluttered]
+        self._carried, self._clutter = carried, np.isin(range(model.ngeom), things)
         fingers = [model.body(name).id for name in ("leftclaw", "leftpad", "rightclaw", "rightpad")]
         self._fingers = np.isin(model.geom_bodyid, fingers)
         return model, mujoco.MjData(model)
 
     def _step_mujoco_simulation(self, ctrl: np.ndarray, n_frames: int) -> None:
         self.data.ctrl[:] = ctrl
+        touching = []
         for _ in range(n_frames):
             mujoco.mj_step(self.model, self.data)
-            if not self.touched_obstacle:
-                self.touched_obstacle = self._in_contact(self.robot_geoms, self._obstacle)
+            touching.append(self.data.contact.geom.copy())
+        pairs = np.concatenate(touching)
+        self.touched_obstacle |= _any_between(pairs, self.robot_geoms, self._obstacle)
+        self.touched_obstacle |= _any_between(pairs, self._carried, self._clutter)
 
     def _reset_hand(self) -> None:
         """Drive the hand home once, and recall the result: it takes most of a reset's time."""
@@ -81,8 +99,10 @@ class _Scene:
         mujoco.mj_kinematics(self.model, self.data)
         scene.init_tcp = scene.tcp_center
 
-    def start_episode(self, rng: np.random.Generator, *, random_start: bool) -> None:
-        """Draw a layout, and put the hand at home or at a random start."""
+    def start_episode(
+        self, rng: np.random.Generator, *, random_start: bool, aside: bool = False
+    ) -> None:
+        """Draw a layout, and put the hand at home, at a random start, or far to one side."""
         scene: Any = self
         # Always drawn, so that a seed gives the same layout either way.
         offset = rng.uniform(*self.task.start_offsets)
@@ -93,6 +113,8 @@ class _Scene:
         self.data.qacc_warmstart[:] = 0  # It was solved for with the last layout's scenery.
         if random_start:
             self._start_from(np.clip(self.home + offset, scene.mocap_low, scene.mocap_high))
+        if aside:
+            self._start_from(self.home * (0, 1, 1) + (np.copysign(ASIDE, offset[0]), offset[1], 0))
         # MetaWorld starts the box's lid 8 cm up in the air, so wait a quarter of a second.
         self._step_mujoco_simulation(np.array([-1.0, 1.0]), 100)
         mujoco.mj_forward(self.model, self.data)
@@ -139,6 +161,16 @@ class _Scene:
         w, x, y, z = self.data.xquat[self._object_body]
         return np.hstack([self.points, [(x, y, z, w), (0, 0, 0, 1)]], dtype=np.float32)
 
+    def hand_shape(self) -> Solid:
+        """Return the open gripper and the wrist about the hand's position. Call it at home."""
+        bodies = np.isin(range(self.model.nbody), self.model.geom_bodyid[self.hand_geoms])
+        return bounding_solid(self.model, self.data, bodies, Pose.at(self.data.body("hand").xpos))
+
+    def refresh(self) -> None:
+        """Compute all that follows from a state or a model that was changed by hand."""
+        mujoco.mj_forward(self.model, self.data)
+        self.read_state()
+
     def poser(self) -> Poser:
         return Poser(self.model, self.data)
 
@@ -154,14 +186,18 @@ class _Scene:
         return self._in_contact(self._fingers, self._loose)
 
     def _in_contact(self, these: np.ndarray, those: np.ndarray) -> bool:
-        first, second = self.data.contact.geom.T
-        return bool((these[first] & those[second] | these[second] & those[first]).any())
+        return _any_between(self.data.contact.geom, these, those)
 
 
-def make_scene(task: Task) -> Any:
-    """Return MetaWorld's environment for `task`."""
+def _any_between(pairs: np.ndarray, these: np.ndarray, those: np.ndarray) -> bool:
+    first, second = pairs.T
+    return bool((these[first] & those[second] | these[second] & those[first]).any())
+
+
+def make_scene(task: Task, *, cluttered: bool = False) -> Any:
+    """Return MetaWorld's environment for `task`; if `cluttered`, with the things of `Trials`."""
     base = ALL_V3_ENVIRONMENTS[task.name]
-    scene = type(base.__name__, (_Scene, base), {"task": task})()
+    scene = type(base.__name__, (_Scene, base), {"task": task, "cluttered": cluttered})()
     # MetaWorld's public way in, `set_task`, replays one pickled layout for ever.
     scene._set_task_called = True
     scene._freeze_rand_vec = False

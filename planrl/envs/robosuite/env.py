@@ -11,6 +11,7 @@ from planrl.data.episode import Episode, stack
 from planrl.datasets.adapting.mismatch import Mismatch
 from planrl.datasets.states import Frame, SimulatedEpisode
 from planrl.embodiment import CameraSpec, Embodiment
+from planrl.envs.mujoco_shapes import bounding_solid, corners
 from planrl.envs.robosuite.arm_model import arm_space
 from planrl.envs.robosuite.env_args import check_env_args, env_args_of
 from planrl.envs.robosuite.model_xml import write_model
@@ -18,8 +19,9 @@ from planrl.envs.robosuite.motions import Demonstrator
 from planrl.envs.robosuite.replaying import visit_states
 from planrl.envs.robosuite.scene import RATE, Scene
 from planrl.envs.robosuite.scripts import SCRIPTS
-from planrl.envs.robosuite.shapes import bounding_solid, corners
 from planrl.envs.robosuite.tasks import ROBOTS, TASKS
+from planrl.envs.sensors import Sensors
+from planrl.envs.trials import Trials
 from planrl.errors import InputError, unknown
 from planrl.navigation import PlanningSpace
 from planrl.navigation.turning_space import TurningHandSpace
@@ -55,9 +57,13 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
         task: `robosuite-` and then `lift`, `can`, `stack`, `square`, `door`, `nut-assembly` or
             `tool-hang`.
         robot: `Panda` or `UR5e`.
-        cameras: robosuite's names for them, such as `agentview` and `robot0_eye_in_hand`.
+        cameras: robosuite's names for them, such as `agentview` and `robot0_eye_in_hand`. With
+            `depth`, none stands for `agentview`.
         size: The frames' height and width in pixels.
         planning: Whether navigation keeps only the hand clear, or plans all the arm's joints.
+        depth: Whether the cameras measure depth, and the robot reports its links.
+        depth_errors: Whether that depth has a RealSense's noise, holes and smeared edges.
+        trials: Whether to score `disturbed`, `restyled` and `cluttered` episodes too.
 
     Attributes:
         workspace: The lowest and the highest position of the hand, `[3]` each.
@@ -74,6 +80,9 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
         cameras: tuple[str, ...] = (),
         size: Annotated[int, Interval(ge=32, le=512)] = 96,
         planning: Literal["hand", "arm"] = "hand",
+        depth: bool = False,
+        depth_errors: bool = True,
+        trials: bool = False,
     ) -> None:
         if task not in TASKS:
             raise unknown("task", task, TASKS)
@@ -82,7 +91,15 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
         if isinstance(cameras, str) or len(set(cameras)) < len(cameras):
             raise InputError(f"cameras is a list of different names, not {cameras!r}")
         self.task_name, self._task = task, TASKS[task]
-        self._scene = scene = Scene(self._task, robot)
+        self._scene = scene = Scene(self._task, robot, cluttered=trials)
+        self._sensors = self._trials = None
+        mounted = tuple(cameras) or (VIDEO_CAMERA,)
+        if depth:
+            names = {name: name for name in mounted}
+            self._sensors = Sensors(
+                scene.model, names, size, scene.robot_bodies, scene.hand_shape, errors=depth_errors
+            )
+            cameras = ()
         self._cameras = {name: Renderer(scene.model, name, size, thin=True) for name in cameras}
         self._view = PinholeCamera(scene.model, VIDEO_CAMERA, VIDEO_SIZE)
         self._video_camera: Renderer | None = None
@@ -91,16 +108,31 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
             reach=scene.robot.reach,
             turn=scene.robot.turn,
             rate=RATE,
-            cameras=tuple(CameraSpec(name, size, size) for name in cameras),
+            cameras=self._sensors.specs
+            if self._sensors
+            else tuple(CameraSpec(name, size, size) for name in cameras),
             objects=tuple(self._task.objects),
         )
         self.observation_space = gym.spaces.Dict(
-            {name: gym.spaces.Box(0, 255, (size, size, 3), np.uint8) for name in cameras},
+            {name: gym.spaces.Box(0, 255, (size, size, 3), np.uint8) for name in cameras}
+            | (self._sensors.spaces if self._sensors else {}),
             proprio=gym.spaces.Box(-2.0, 2.0, (4,), np.float32),
             orientation=gym.spaces.Box(-1.0, 1.0, (4,), np.float32),
         )
         self.action_space = gym.spaces.Box(-1.0, 1.0, (7,), np.float32)
         self.settings: dict[str, dict[str, Any]] = {"objects": {}}
+        if trials:
+            free = scene.model.body_dofnum[scene.object_roots] == 6
+            self._trials = Trials(
+                scene.model,
+                scene.data,
+                tables=self._task.tables,
+                loose=np.compress(free, scene.object_roots).tolist(),
+                robot=scene.robot_bodies,
+                cameras=mounted,
+                refresh=scene.refresh,
+            )
+            self.settings |= self._trials.settings
         self.workspace = self._measure_workspace()
         self.planning_space: PlanningSpace = TurningHandSpace(
             self.embodiment,
@@ -119,8 +151,15 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
-        self._scene.start_episode(self.np_random)
+        scene = self._scene
+        if self._trials:
+            self._trials.undo()
+        scene.start_episode(self.np_random)
         self._start(style=int(self.np_random.integers(1 << 63)))
+        if self._trials:
+            things = scene.objects.position
+            route = np.array([scene.hand.position, things[0], things[:2][-1] + self._task.goal])
+            self._trials.begin(options or {}, self.np_random, scene.base.apply(route))
         return self.observe(), self._info()
 
     def restore(
@@ -182,11 +221,15 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
         self._scene.step(np.asarray(action, float))
         self._steps += 1
         success = self._scene.success
+        if self._trials and not success:
+            self._trials.step(self._scene.base.apply(self._scene.hand.position))
         truncated = not success and self._steps >= self._task.max_steps
         return float(success), success, truncated, self._info()
 
     def observe(self) -> Observation:
         frames = {name: camera.render(self._scene.data) for name, camera in self._cameras.items()}
+        if self._sensors:
+            frames = self._sensors.observe(self._scene.data, self._scene.base)
         return {**self._observe_hand(), **frames}
 
     def expert_action(self) -> np.ndarray:
@@ -229,13 +272,15 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
         return self._view.project(self._scene.data, self._scene.base.apply(points))
 
     def close(self) -> None:
-        for camera in (*self._cameras.values(), self._video_camera):
+        for camera in (*self._cameras.values(), self._sensors, self._video_camera):
             if camera is not None:
                 camera.close()
 
     def _start(self, style: int) -> None:
         self._steps, self._style = 0, style
         self._asked = None
+        if self._sensors:
+            self._sensors.seed(style)
 
     def _observe_hand(self) -> Observation:
         scene = self._scene

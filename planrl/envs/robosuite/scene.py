@@ -7,13 +7,14 @@ import mujoco
 import numpy as np
 from numpy.random import mtrand
 
+from planrl.envs.mujoco_shapes import bounding_solid, corners
 from planrl.envs.robosuite import contacts
 from planrl.envs.robosuite.contacts import Contacts
 from planrl.envs.robosuite.control import ControlLoop
 from planrl.envs.robosuite.importing import import_robosuite
 from planrl.envs.robosuite.layout import Layout
-from planrl.envs.robosuite.shapes import bounding_solid, corners
 from planrl.envs.robosuite.tasks import ROBOTS, Task
+from planrl.envs.trials import CLUTTER_XML
 from planrl.errors import InputError
 from planrl.poses import Pose
 from planrl.solids import Solid
@@ -28,7 +29,7 @@ _SETTLING_STEPS = range(20, 300)
 class Scene:
     """A robosuite environment, of which only the reset, controllers and success test are run.
 
-    Poses are in the robot's base frame.
+    Poses are in the robot's base frame. If `cluttered`, the model holds the things of `Trials`.
 
     Attributes:
         world: robosuite's environment.
@@ -43,6 +44,7 @@ class Scene:
         contacts: Those of the latest step.
         success: What robosuite's test says.
         robot_bodies: `[nbody]` bool.
+        object_roots: The body of each.
         object_bodies: `[K, nbody]` bool.
         scenery_bodies: `[nbody]` bool.
     """
@@ -50,7 +52,7 @@ class Scene:
     contacts: Contacts
     success: bool
 
-    def __init__(self, task: Task, robot: str) -> None:
+    def __init__(self, task: Task, robot: str, *, cluttered: bool = False) -> None:
         self.task, self.robot = task, ROBOTS[robot]
         robosuite = import_robosuite()
         with _drawing_from(np.random.default_rng(0)):
@@ -64,6 +66,11 @@ class Scene:
                 use_object_obs=False,
                 renderer="mujoco",  # The one that makes nothing until it is asked to.
             )
+            if cluttered:
+                xml = self.world.model.get_xml().replace(
+                    "</worldbody>", f"{CLUTTER_XML}</worldbody>"
+                )
+                self.world.reset_from_xml_string(xml)
         self.model: mujoco.MjModel = self.world.sim.model._model
         self.data: mujoco.MjData = self.world.sim.data._data
         self.model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR.value
@@ -74,7 +81,7 @@ class Scene:
         self._gripper = self._robot.gripper["right"]
         self._site = self._robot.eef_site_id["right"]
         self._base = self.model.body(self._robot.robot_model.root_body).id
-        self._objects = [self.model.body(body).id for body in task.objects.values()]
+        self.object_roots = [self.model.body(body).id for body in task.objects.values()]
         self._pads = [self._geoms(f"{side}_fingerpad")[0] for side in ("left", "right")]
         self.hand_site = self.model.site(self._site).name
         self.joint_names: list[str] = self._robot.robot_arm_joints
@@ -139,7 +146,7 @@ class Scene:
         self.contacts = Contacts(self._labels, self._control.step(action))
         # robosuite judges by the positions of the last substep, so this precedes their update.
         self.success = bool(self.world._check_success())
-        self._update()
+        self.refresh()
 
     @property
     def state(self) -> np.ndarray:
@@ -150,7 +157,7 @@ class Scene:
     def state(self, state: np.ndarray) -> None:
         self.data.time = state[0]
         self.data.qpos[:], self.data.qvel[:] = np.split(state[1:], [self.model.nq])
-        self._update()
+        self.refresh()
 
     @property
     def opening(self) -> float:
@@ -176,17 +183,17 @@ class Scene:
         return self._gap(), bounding_solid(self.model, self.data, hand, self.base @ self.hand)
 
     def _begin(self) -> None:
-        self._update()
+        self.refresh()
         self._judge()
         self._control = ControlLoop(self.world)
 
-    def _update(self) -> None:
+    def refresh(self) -> None:
         """Compute all that follows from the state. It is also the first half of the next step."""
         data = self.data
         mujoco.mj_step1(self.model, data)
         self.base = Pose(data.xpos[self._base].copy(), data.xmat[self._base].reshape(3, 3).copy())
         to_base = self.base.inverse()
-        site, bodies = self._site, self._objects
+        site, bodies = self._site, self.object_roots
         self.hand = to_base @ Pose(data.site_xpos[site], data.site_xmat[site].reshape(3, 3))
         self.objects = to_base @ Pose(data.xpos[bodies], data.xmat[bodies].reshape(-1, 3, 3))
 

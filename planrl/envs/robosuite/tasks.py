@@ -14,6 +14,7 @@ class Task:
         sizes: The range of the half sizes that robosuite draws for a box at each reset, in metres,
             by the attribute of its environment that holds the box.
         placed: What each reset puts somewhere else in the model, and so is in no state.
+        goal: Where the first object has to go, from the second's origin, in metres.
     """
 
     environment: str
@@ -22,6 +23,7 @@ class Task:
     tables: tuple[str, ...] = ("table",)
     sizes: dict[str, tuple[float, float]] = field(default_factory=dict)
     placed: str | None = None
+    goal: tuple[float, float, float] = (0, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,11 @@ _ROUND = {"round_nut": "RoundNut_main", "round_peg": "peg2"}
 TASKS = {
     "robosuite-lift": Task("Lift", 400, {"cube": "cube_main"}, sizes={"cube": (0.020, 0.022)}),
     "robosuite-can": Task(
-        "PickPlaceCan", 400, {"can": "Can_main", "bin": "bin2"}, tables=("bin1", "bin2")
+        "PickPlaceCan",
+        400,
+        {"can": "Can_main", "bin": "bin2"},
+        tables=("bin1", "bin2"),
+        goal=(0.0975, 0.1225, 0),
     ),
     "robosuite-stack": Task("Stack", 400, {"red_cube": "cubeA_main", "green_cube": "cubeB_main"}),
     "robosuite-square": Task("NutAssemblySquare", 400, _SQUARE),

@@ -2,7 +2,7 @@ import mujoco
 import numpy as np
 import pytest
 
-from planrl.envs.robosuite.shapes import bounding_solid
+from planrl.envs.mujoco_shapes import bounding_solid
 from planrl.observations import hand_pose
 from planrl.poses import Pose
 

@@ -1,4 +1,4 @@
-"""A MuJoCo model's collision geometry, as boxes."""
+"""A MuJoCo model's geometry, as boxes."""
 
 import itertools
 
@@ -43,6 +43,24 @@ def bounding_solid(
     high = np.array([(points @ axes).max(axis=0) for axes, points, _ in boxes])
     centres = np.einsum("nij,nj->ni", rotations, (low + high) / 2)
     return Solid(frame.inverse() @ Pose(centres, rotations), (high - low) / 2)
+
+
+def link_boxes(model: mujoco.MjModel, robot: np.ndarray) -> tuple[np.ndarray, Solid]:
+    """Return a robot's moving bodies `[B]`, and a box around the geoms of each, in its own frame.
+
+    Args:
+        robot: `[nbody]` bool.
+    """
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    bodies = np.flatnonzero(robot & (model.body_weldid != 0) & (model.body_geomnum > 0))
+    bounds = []
+    for body in bodies:
+        geoms = np.flatnonzero(model.geom_bodyid == body)
+        points = np.concatenate([_hull(model, data, int(geom))[1] for geom in geoms])
+        own = (points - data.xpos[body]) @ data.xmat[body].reshape(3, 3)
+        bounds.append((own.min(axis=0), own.max(axis=0)))
+    return bodies, Solid.from_corners(bounds)
 
 
 def corners(solid: Solid) -> np.ndarray:

@@ -1,0 +1,98 @@
+"""What a robot in a MuJoCo scene can sense: depth cameras, and where its own links are."""
+
+from collections.abc import Mapping
+
+import gymnasium as gym
+import mujoco
+import numpy as np
+
+from planrl.embodiment import CameraSpec
+from planrl.envs.mujoco_shapes import link_boxes
+from planrl.poses import Pose, from_quaternion
+from planrl.rendering import Renderer
+from planrl.rendering.depth_noise import with_errors
+from planrl.solids import Solid
+
+_ROLLED = Pose.at(turn=(0, 0, np.pi))
+_Z_AHEAD = Pose.at(turn=(np.pi, 0, 0))
+"""MuJoCo's cameras have y up and look along -z."""
+
+
+class Sensors:
+    """Gives the entries that `planrl.observations` lists for depth cameras.
+
+    The cameras' poses are their calibration: where they were mounted when this was built. A camera
+    that is knocked afterwards goes on reporting that.
+
+    Args:
+        cameras: MuJoCo's name for each, by its name in the observation.
+        size: The frames' height and width in pixels.
+        robot: `[nbody]` bool, the robot's bodies.
+        hand: The open gripper and the wrist, in the hand's frame.
+        errors: Whether the depth has a real camera's errors.
+        upside_down: Whether the cameras are mounted so. Their frames are then turned upright.
+    """
+
+    def __init__(
+        self,
+        model: mujoco.MjModel,
+        cameras: Mapping[str, str],
+        size: int,
+        robot: np.ndarray,
+        hand: Solid,
+        *,
+        errors: bool = True,
+        upside_down: bool = False,
+    ) -> None:
+        self._errors, self._way = errors, -1 if upside_down else 1
+        self._renderers = {
+            name: Renderer(model, camera, size, thin=robot, translucency=False)
+            for name, camera in cameras.items()
+        }
+        self._mounts = {}
+        for name, renderer in self._renderers.items():
+            camera = model.camera(renderer.id)
+            mount = Pose(camera.pos.copy(), from_quaternion(np.roll(camera.quat, -1))) @ _Z_AHEAD
+            self._mounts[name] = camera.bodyid.item(), mount @ _ROLLED if upside_down else mount
+        self._links, self._boxes = link_boxes(model, robot)
+        self.specs = tuple(self._spec(name, size) for name in cameras)
+        self._hand = hand.as_rows().astype(np.float32)
+        self.spaces = {
+            key: gym.spaces.Box(-np.inf, np.inf, (len(boxes), 15), np.float32)
+            for key, boxes in {"body": self._links, "hand_shape": self._hand}.items()
+        }
+        for name in cameras:
+            self.spaces[name] = gym.spaces.Box(0, 255, (size, size, 3), np.uint8)
+            self.spaces[f"{name}_depth"] = gym.spaces.Box(0, np.inf, (size, size, 1), np.float32)
+            self.spaces[f"{name}_pose"] = gym.spaces.Box(-np.inf, np.inf, (7,), np.float32)
+        self.seed(0)
+
+    def seed(self, seed: int) -> None:
+        """Fix the errors of the frames that follow."""
+        self._rng = np.random.default_rng(seed)
+
+    def observe(self, data: mujoco.MjData, base: Pose) -> dict[str, np.ndarray]:
+        """Return the entries, given the robot's base frame in MuJoCo's world."""
+        bodies = base.inverse() @ Pose(data.xpos, data.xmat.reshape(-1, 3, 3))
+        body = Solid(bodies[self._links] @ self._boxes.poses, self._boxes.half_sizes)
+        entries = {"body": body.as_rows().astype(np.float32), "hand_shape": self._hand}
+        for name, renderer in self._renderers.items():
+            colour, depth = (each[:: self._way, :: self._way] for each in renderer.rgbd(data))
+            depth = (
+                with_errors(depth, self._rng) if self._errors else np.nan_to_num(depth, posinf=0)
+            )
+            parent, mount = self._mounts[name]
+            entries[name] = np.ascontiguousarray(colour)
+            entries[f"{name}_depth"] = depth[..., None]
+            entries[f"{name}_pose"] = (bodies[parent] @ mount).as_vector()
+        return entries
+
+    def close(self) -> None:
+        for renderer in self._renderers.values():
+            renderer.close()
+
+    def _spec(self, name: str, size: int) -> CameraSpec:
+        matrix = self._renderers[name].intrinsics
+        centre = matrix[:2, 2] if self._way == 1 else size - 1 - matrix[:2, 2]
+        intrinsics = (*matrix.diagonal()[:2].tolist(), *centre.tolist())
+        return CameraSpec(name, size, size, depth=True, intrinsics=intrinsics)

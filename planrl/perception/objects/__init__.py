@@ -1,0 +1,1 @@
+"""Finding and following objects with depth cameras, from the demonstrations' frames alone."""

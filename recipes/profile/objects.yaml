@@ -1,0 +1,17 @@
+# From depth cameras and the demonstrations alone. Nothing reads the simulator's truth.
+steps: 3000
+frames: null
+held_out: null
+labeller: null
+perception: objects
+stages: demonstrated
+modenet: stages
+navnet: stages
+navigator: {hand_over_frames: 1, max_steps: 120}
+encoder: stages
+bc: replay
+agent: residual
+replay: {demonstrations: false}  # A person's actions are no small corrections to the proposal's.
+
+defaults:
+  env: {depth: true, size: 224, trials: true}
