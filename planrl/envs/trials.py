@@ -107,15 +107,20 @@ class Trials:
             self._place_clutter(rng, route)
         self._refresh()
 
-    def step(self, hand: np.ndarray) -> None:
-        """Disturb the object once: as the hand `[3]` closes in on it, or once it has moved 4 cm."""
+    def step(self, hand: np.ndarray) -> bool:
+        """Disturb the object once: as the hand `[3]` closes in on it, or once it has moved 4 cm.
+
+        Returns:
+            Whether it has just been. That undoes the work so far, so the time limit begins anew.
+        """
         if self._due is None:
-            return
+            return False
         body, from_hand, near = self._due
         place = self._data.xpos[body]
         taken = np.linalg.norm(place - self._starts[body]) > 0.04
         if (taken or (not from_hand and np.linalg.norm(place - hand) < near)) and self._shift(body):
             self._due = None
+        return self._due is None
 
     def _shift(self, body: int) -> bool:
         """Move a body sideways to where it is free, over a table. If it was lifted, it falls."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from planrl.embodiment import split_action
+from planrl.embodiment import OPEN, split_action
 from planrl.navigation.stages import LEVER, Passage, Stage
 from planrl.poses import Pose
 
@@ -82,7 +82,7 @@ class Attempt:
         early = self.step < self.passage.contact
         return early and bool(self._reference.distance_to(reference) > DISPLACED)
 
-    def hand_at(self, step: int) -> Pose:
+    def hand_at(self, step: int | slice) -> Pose:
         return self._reference @ self.passage.hands[step] @ self._tool
 
     def advance(self, hand: Pose, held: Pose, reference: Pose) -> None:
@@ -90,6 +90,8 @@ class Attempt:
         self.step += self._moving
         self.place(hand, held, reference)
         passage, pacing = self.passage, self._pacing
+        if 0 < self.step < len(passage):
+            self._catch_up(hand)
         goes_on = self.overrun > 0 and self._last
         self.target = hand if goes_on else self.hand_at(min(self.step, len(passage)))
         self.miss = float(hand.distance_to(self.target) + LEVER * hand.angle_to(self.target))
@@ -104,9 +106,23 @@ class Attempt:
         move, turn, gripper = split_action(passage.actions[min(self.step, len(passage) - 1)])
         if not self._moving and self.step:
             gripper = split_action(passage.actions[min(self.step, len(passage)) - 1]).gripper
+        elif not self._moving and not self._carries and gripper <= 0:
+            gripper = OPEN  # A weaker command may leave the fingers as a failed attempt had them.
         pace = self._moving * (1 if self.overrun < 0 else 0.5 * self._last)
         to_scene = pace * self._reference.rotation @ passage.reference.rotation.T
         self.action = np.hstack([to_scene @ move, to_scene @ turn if len(turn) else turn, gripper])
+
+    def _catch_up(self, hand: Pose) -> None:
+        """A hand that is ahead is not pulled back: something gave way sooner than it was shown to.
+        The passage goes on for as long as it nears the hand, and leaves the gripper alone."""
+        misses = hand.distance_to(self.hand_at(slice(self.step, len(self.passage))))
+        if misses[0] < self._pacing.tolerance + self._slack():
+            return
+        closed = split_action(self.passage.actions[self.step - 1 :]).gripper > 0
+        nearing = misses < np.minimum.accumulate(misses) + self._pacing.tolerance / 2
+        run = np.append(nearing & (closed[1:] == closed[0]), False).argmin()
+        if run and misses[:run].min() < misses[0] - self._pacing.tolerance:
+            self.step += int(misses[:run].argmin())
 
     def _slack(self) -> float:
         """A hand that lags behind its commands cannot stop short, so it may be one of the passage's

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from planrl.rendering import Renderer
 
 VIDEO_SIZE = 384
+DETOUR = 30
+"""The steps that a cluttered episode gets for its longer way, as a task with a wall does."""
 
 
 class MetaWorldEnv(gym.Env[Any, np.ndarray]):
@@ -137,7 +139,7 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
             self._sensors.seed(int(self.np_random.integers(1 << 63)))
         if self._trials:
             self._trials.begin(options, self.np_random, np.vstack([scene.state[:3], scene.points]))
-        self._steps = 0
+        self._left = self._task.max_steps + DETOUR * bool(options.get("cluttered"))
         self._poser = self._scene.poser()
         return self.observe(), self._info(success=False)
 
@@ -149,10 +151,10 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
         if np.shape(action) != (4,) or not np.isfinite(action).all():
             raise ValueError(f"an action is four finite numbers, not {action!r}")
         success = self._scene.advance(action)
-        if self._trials and not success:
-            self._trials.step(self._scene.state[:3])
-        self._steps += 1
-        truncated = not success and self._steps >= self._task.max_steps
+        self._left -= 1
+        if self._trials and not success and self._trials.step(self._scene.state[:3]):
+            self._left = self._task.max_steps
+        truncated = not success and self._left <= 0
         return float(success), success, truncated, self._info(success)
 
     def observe(self) -> Observation:

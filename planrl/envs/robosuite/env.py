@@ -221,9 +221,10 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
         self._scene.step(np.asarray(action, float))
         self._steps += 1
         success = self._scene.success
-        if self._trials and not success:
-            self._trials.step(self._scene.base.apply(self._scene.hand.position))
-        truncated = not success and self._steps >= self._task.max_steps
+        hand = self._scene.base.apply(self._scene.hand.position)
+        if self._trials and not success and self._trials.step(hand):
+            self._limit = self._steps + self._task.max_steps
+        truncated = not success and self._steps >= self._limit
         return float(success), success, truncated, self._info()
 
     def observe(self) -> Observation:
@@ -277,7 +278,7 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
                 camera.close()
 
     def _start(self, style: int) -> None:
-        self._steps, self._style = 0, style
+        self._steps, self._limit, self._style = 0, self._task.max_steps, style
         self._asked = None
         if self._sensors:
             self._sensors.seed(style)

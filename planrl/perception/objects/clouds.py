@@ -58,6 +58,13 @@ class Cloud:
             return self
         return self[np.random.default_rng(0).choice(len(self), count, replace=False)]
 
+    def normals(self, at: np.ndarray, neighbours: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the surface's normals `[N, 3]` at points `[N, 3]`, and whether it is flat there."""
+        patches = self.points[KDTree(self.points).query(at, k=min(neighbours, len(self)))[1]]
+        patches -= patches.mean(axis=1, keepdims=True)
+        spreads, axes = np.linalg.eigh(patches.swapaxes(1, 2) @ patches)
+        return axes[..., 0], spreads[:, 0] < 0.2 * spreads[:, 1]
+
     def clusters(self, gap: float, least: int) -> list[np.ndarray]:
         """Return the indices of each group of `least` points or more that no `gap` divides."""
         if not len(self):

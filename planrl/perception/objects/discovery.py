@@ -14,7 +14,7 @@ from planrl.errors import InputError
 from planrl.perception.objects.clouds import Cloud, hues, within
 from planrl.perception.objects.landmarks import Landmarks
 from planrl.perception.objects.space import Occupancy, Region
-from planrl.perception.objects.templates import Template
+from planrl.perception.objects.templates import GRAIN, Template
 from planrl.perception.objects.views import View, evidence
 from planrl.poses import Pose
 from planrl.solids import Solid
@@ -27,7 +27,7 @@ _RELIABLE = 0.45
 """An object scores this in most of the demonstrations that it was not taken from."""
 _REACH, _BELOW = 0.4, 0.1
 """How far the region goes beyond the demonstrations' hand, and beneath the table."""
-_GRAIN, _GAP, _LEAST = 0.004, 0.013, 10
+_GAP, _LEAST = 0.013, 10
 _BESIDE = 0.025
 _GONE = 0.1
 """The share of a thing's points that are refuted elsewhere, if it has moved."""
@@ -99,7 +99,7 @@ def discover(openings: Sequence[Opening], *, turns: bool) -> Findings:
     """
     clouds = [_without_robot(each) for each in openings]
     region = _region(clouds[0], np.concatenate([each.hand for each in openings]))
-    standing = [cloud[region.standing(cloud.points)].thinned(_GRAIN) for cloud in clouds]
+    standing = [cloud[region.standing(cloud.points)].thinned(GRAIN) for cloud in clouds]
     proposals, fixed = [], []
     for index, cloud in enumerate(standing[:_SOURCES]):
         still, gone = _compared(cloud, openings, index)
@@ -108,7 +108,7 @@ def discover(openings: Sequence[Opening], *, turns: bool) -> Findings:
         for thing in things:
             still[thing] = False
         fixed.append(cloud[still])
-    scenery = Cloud.join(fixed).thinned(2 * _GRAIN)
+    scenery = Cloud.join(fixed).thinned(2 * GRAIN)
     is_scenery = Occupancy(region, scenery.points)
     scenes = [cloud[~is_scenery(cloud.points)] for cloud in standing]
 
@@ -123,7 +123,7 @@ def discover(openings: Sequence[Opening], *, turns: bool) -> Findings:
     for template, poses in zip(templates, starts, strict=True):
         background = background[~template.covers(poses[0], background.points, _GAP)]
         for pose in poses[:_SOURCES]:
-            scenery = scenery[~template.covers(pose, scenery.points, _GRAIN)]
+            scenery = scenery[~template.covers(pose, scenery.points, GRAIN)]
     landmarks = Landmarks.among(background, region.table)
     return Findings(
         region, landmarks, scenery, templates, Pose.stack(list(map(Pose.stack, starts)))
@@ -257,7 +257,7 @@ def _joined(
     if np.ptp(mounts.position, axis=0).max() > _GAP:
         return host
     return Template(
-        Cloud.join([host.cloud, part.cloud.placed(mounts[0])]).thinned(_GRAIN), turns=host.turns
+        Cloud.join([host.cloud, part.cloud.placed(mounts[0])]).thinned(GRAIN), turns=host.turns
     )
 
 
@@ -274,7 +274,7 @@ def _fused(
         scenes[index][template.covers(pose, scenes[index].points, 0.025)].placed(pose.inverse())
         for pose, index in sightings
     ]
-    cloud = Cloud.join([template.cloud, *sides]).thinned(_GRAIN)
+    cloud = Cloud.join([template.cloud, *sides]).thinned(GRAIN)
     refuted = [
         evidence(openings[index].views, cloud.placed(pose).points, hues(cloud.colours)).refuted
         for pose, index in sightings

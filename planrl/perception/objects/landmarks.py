@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from planrl.perception.objects.clouds import Cloud
 from planrl.perception.objects.views import View, tolerance
@@ -33,10 +32,7 @@ class Landmarks:
     def among(cls, fixed: Cloud, table: float) -> "Landmarks":
         """Choose them, as many upright as level, given the table's height in metres."""
         spots = fixed.sample(4 * _COUNT)
-        patches = fixed.points[KDTree(fixed.points).query(spots.points, k=20)[1]]
-        patches -= patches.mean(axis=1, keepdims=True)
-        spreads, axes = np.linalg.eigh(patches.swapaxes(1, 2) @ patches)
-        flat, normals = spreads[:, 0] < 0.2 * spreads[:, 1], axes[..., 0]
+        normals, flat = fixed.normals(spots.points, 20)
         level = np.abs(normals[:, 2]) > 0.7
         kept = np.concatenate([np.flatnonzero(flat & k)[: _COUNT // 2] for k in (level, ~level)])
         return cls(spots[kept], normals[kept], np.abs(spots.points[kept, 2] - table) > 0.015)

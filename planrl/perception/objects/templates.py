@@ -11,13 +11,16 @@ from planrl.perception.objects.clouds import Cloud, hues, moved
 from planrl.perception.objects.views import View, evidence
 from planrl.poses import Pose
 
-_PROBES, _VOTERS, _PAIRED = 120, 24, 200
-_BIN, _YAWS, _PEAKS = 0.012, 24, 6
+GRAIN = 0.004
+"""The spacing of a template's points."""
+_OUTLIER = 0.008
+_PROBES, _VOTERS, _PAIRED = 200, 24, 300
+_BIN, _YAWS, _CANDIDATES, _PEAKS = 0.012, 24, 40, 6
 _HUE = 0.008
 """The distance that an unlike colour counts for, where points are paired."""
-_NEAR = 0.02
+_NEAR = 0.025
 """What lies within this of an object, and is no part of it, speaks against it."""
-_PER_RADIAN = 0.04
+_PER_RADIAN = 0.015
 """Among poses that look alike, this prefers the least turn. A ball then has none."""
 
 
@@ -47,8 +50,7 @@ class Template:
         self._probe_hues = hues(self._probes.colours)
         low, high = cloud.points.min(axis=0), cloud.points.max(axis=0)
         self._middle, self._half = (low + high) / 2, (high - low) / 2
-        self.radius = float(np.sqrt(np.square(cloud.points[:, :2]).sum(axis=1).mean()))
-        """The root mean square of its points' distances from its z axis."""
+        self._radius = np.linalg.norm(self._half[:2]) + GRAIN
 
     def outline(self, pose: Pose) -> np.ndarray:
         """Return some of its points `[N, 3]` in the base frame."""
@@ -77,44 +79,62 @@ class Template:
         """
         scene = scene[self.covers(pose, scene.points, reaches[0])].sample(_PAIRED)
         features = np.hstack([scene.points, _HUE * hues(scene.colours)])
-        position, rotation = pose.position, pose.rotation
         for reach in reaches:
-            features[:, :3] = (scene.points - position) @ rotation
+            features[:, :3] = moved(pose.inverse(), scene.points)
             gaps, partners = self._surface.query(features, distance_upper_bound=reach)
             if (paired := gaps < reach).sum() < 5:
                 break
-            seen, own = scene.points[paired], self.cloud.points[partners[paired]] @ rotation.T
-            seen_middle, own_middle = seen.mean(axis=0), own.mean(axis=0)
-            turn = np.eye(3)
-            if self.turns:
-                (xx, xy), (yx, yy) = (own - own_middle)[:, :2].T @ (seen - seen_middle)[:, :2]
-                angle = 1.5 * np.arctan2(xy - yx, xx + yy)
-                turn[:2, :2] = (np.cos(angle), -np.sin(angle)), (np.sin(angle), np.cos(angle))
-            # Nearest points understate the way, so each round goes further than they ask.
-            shift = 1.5 * (seen_middle - own_middle - position)
-            position, rotation = position + shift + own_middle - turn @ own_middle, turn @ rotation
-        return Pose(position, rotation)
+            step = self._step(features[paired, :3], partners[paired], pose.rotation[2])
+            pose = pose @ Pose.at(step[:3], step[3] * pose.rotation[2])
+        return pose
+
+    def _step(self, seen: np.ndarray, partners: np.ndarray, up: np.ndarray) -> np.ndarray:
+        """Return the shift and the turn about `up`, `[4]`, that lay the partners on points `[N, 3]`.
+
+        A point pulls along its partner's normal, and sideways only if it lies beyond an edge.
+        Otherwise the many points of a flat face would hold it where it is.
+        """
+        own, normals = self.cloud.points[partners], self._normals[partners]
+        off = ((seen - own) * normals).sum(axis=1)
+        aside = seen - own - off[:, None] * normals
+        far = np.linalg.norm(aside, axis=1)
+        beyond = far > GRAIN
+        own = np.vstack([own, own[beyond]])
+        directions = np.vstack([normals, aside[beyond] / far[beyond, None]])
+        errors = np.append(off, far[beyond] - GRAIN / 2)
+        jacobian = np.column_stack([directions, np.cross(own, directions) @ up * self.turns])
+        weighted = jacobian.T / (1 + np.square(errors / _OUTLIER))
+        damping = np.diag([1, 1, 1, 3 * self._radius**2])
+        return np.linalg.solve(weighted @ jacobian + damping, weighted @ errors)
 
     def search(
         self, views: Sequence[View], scene: Cloud, heights: tuple[float, float]
     ) -> tuple[Pose, float] | None:
         """Return its likeliest upright pose with an origin between two heights, and its score."""
-        if (starts := self._vote(scene.thinned(_BIN * 0.7), heights)) is None:
+        if (candidates := self._vote(scene.thinned(_BIN * 0.7), heights)) is None:
             return None
-        rough = [self.refine(start, scene, (0.02, 0.016, 0.014)) for start in starts]
+        candidates = candidates[np.argsort(-self.fit(views, candidates).score)]
+        rough: list[Pose] = []
+        left = np.ones(len(candidates), bool)
+        while left.any() and len(rough) < _PEAKS:
+            best = candidates[left.argmax()]
+            left &= (best.distance_to(candidates) > 2 * _BIN) | (best.angle_to(candidates) > 0.6)
+            if rough and self.fit(views, best).score < self.fit(views, rough[0]).score / 3:
+                break
+            rough.append(self.refine(best, scene, (0.02, 0.014)))
         scores = np.array([self._judge(views, scene, pose) for pose in rough])
-        leaders = [i for i in np.argsort(-scores)[:3] if scores[i] > scores.max() - 0.15]
-        poses = [self.refine(rough[i], scene, (0.014, 0.012, *[0.01] * 6)) for i in leaders]
+        leaders = [i for i in np.argsort(-scores)[:4] if scores[i] > scores.max() - 0.12]
+        poses = [self.refine(rough[i], scene, (0.014, 0.012, 0.01, 0.01)) for i in leaders]
         return max(((pose, self._judge(views, scene, pose)) for pose in poses), key=lambda p: p[1])
 
     def _judge(self, views: Sequence[View], scene: Cloud, pose: Pose) -> float:
         """Without the surroundings, a small thing would fit anywhere on a large one."""
         near = scene.points[self.covers(pose, scene.points, _NEAR)]
-        foreign = 1 - self.covers(pose, near, _NEAR / 2).mean() if len(near) else 0
+        foreign = 1 - self.covers(pose, near, 2 * GRAIN).mean() if len(near) else 0
         turned = _PER_RADIAN * pose.angle_to(Pose.at())
         return float(self.fit(views, pose).score - 0.5 * foreign - turned)
 
-    def _vote(self, scene: Cloud, heights: tuple[float, float]) -> list[Pose] | None:
+    def _vote(self, scene: Cloud, heights: tuple[float, float]) -> Pose | None:
         """Each pair of a point of its own and one of the scene, if their colours are alike, votes
         for the origin that lays them together. Return the poses with the most voters."""
         voters = self._probes.sample(_VOTERS)
@@ -134,14 +154,13 @@ class Template:
         sums = np.add.reduceat(origins.reshape(-1, 3)[first], begins)
         places, angles = sums / counts[:, None], ballots[begins] // _VOTERS >> 36
         # Of many equal counts, the least turn goes first.
-        order = np.argsort(np.minimum(angles, _YAWS - angles) / _YAWS - counts)[:300]
-        candidates = Pose(places[order], turns.rotation[angles[order]])
-        poses: list[Pose] = []
-        left = np.ones(len(order), bool)
-        while left.any() and len(poses) < _PEAKS:
-            poses.append(best := candidates[left.argmax()])
-            left &= (best.distance_to(candidates) > 2 * _BIN) | (best.angle_to(candidates) > 0.6)
-        return poses
+        order = np.argsort(np.minimum(angles, _YAWS - angles) / _YAWS - counts)
+        order = order[: _CANDIDATES * (5 if self.turns else 1)]
+        return Pose(places[order], turns.rotation[angles[order]])
+
+    @cached_property
+    def _normals(self) -> np.ndarray:
+        return self.cloud.normals(self.cloud.points, 14)[0]
 
     @cached_property
     def _shape(self) -> KDTree:

@@ -140,7 +140,11 @@ class ObjectTracker:
         self._object_boxes = np.zeros(self.annotation_shapes["object_boxes"], np.float32)
         for index, template in enumerate(findings.templates):
             points = template.cloud.points
-            self._object_boxes[index] = columns(points, points[:, 2].min(), 0.01, OBJECT_BOXES)
+            lowest = points[:, 2].min()
+            # Its foot cannot be told from the table.
+            table = region.table - findings.starts.position[index, :, 2].min()
+            floor = min(lowest, table) if lowest < table + _OWN else lowest
+            self._object_boxes[index] = columns(points, floor, 0.01, OBJECT_BOXES)
         table = np.array(
             [[*region.low[:2] - 1, region.table - 1, *region.high[:2] + 1, region.table]]
         )

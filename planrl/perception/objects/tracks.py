@@ -15,9 +15,9 @@ TOUCH = 0.012
 """A link this near to an object may be moving it."""
 _HABIT = 0.06
 """What the usual case counts for in a score: closed fingers carry, and open ones do not."""
-_BETTER = 0.04
+_BETTER = 0.02
 """By how much a new pose must score higher, so that noise moves nothing."""
-_DOUBT = 0.04
+_DOUBT = 0.02
 _GONE = 0.4
 """The share of an object's points that are refuted once it has left."""
 
@@ -66,10 +66,10 @@ class Track:
         choice = int(np.argmax(fits.score + _HABIT * (np.arange(len(options)) == closed)))
         pose, fit = options[choice], Fit(fits.seen[choice], fits.refuted[choice])
         self._usual += 0.1 * (fit.score - self._usual)
-        worse = fit.score < self._usual - _BETTER or fit.refuted > _DOUBT
+        worse = fit.score < self._usual - 2 * _BETTER or fit.refuted > _DOUBT
         if (grip is not None and worse) or _GONE / 2 < fit.refuted < _GONE:
             scene = points_around(template.corners(pose, 0.02))
-            refined = template.refine(pose, scene, (0.02, 0.014, 0.011, 0.01))
+            refined = template.refine(pose, scene, (0.02, 0.012, 0.01))
             if (new := template.fit(views, refined)).score > fit.score + _BETTER:
                 pose, fit = refined, new
         if fits.score[0] < fit.score - 0.25 or grip is None:
