@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from planrl.experiments.reports.report import report
     from planrl.experiments.sweeps.sweep import sweep
     from planrl.exporting.onnx_files import export_run
+    from planrl.exporting.runner import load_export
     from planrl.registry import register
     from planrl.runs.loading import evaluate_run, load_system
     from planrl.runs.policies import load_modenet, load_navigator, load_navnet, load_policy
@@ -24,6 +25,7 @@ __all__ = [
     "export_run",
     "generate_demonstrations",
     "load_demonstrations",
+    "load_export",
     "load_modenet",
     "load_navigator",
     "load_navnet",
@@ -45,6 +47,7 @@ _HOMES = {
     "export_run": "planrl.exporting.onnx_files",
     "generate_demonstrations": "planrl.commands.demos",
     "load_demonstrations": "planrl.datasets.adapting.demonstrations",
+    "load_export": "planrl.exporting.runner",
     "load_modenet": "planrl.runs.policies",
     "load_navigator": "planrl.runs.policies",
     "load_navnet": "planrl.runs.policies",

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from planrl.embodiment import split_action
+from planrl.errors import InputError
 from planrl.poses import Pose, from_quaternion
 from planrl.solids import Shapes, Solid
 
@@ -55,6 +56,23 @@ def is_camera(shape: Sequence[int] | None) -> bool:
 def is_picture(shape: Sequence[int]) -> bool:
     """Whether an entry of this shape is `[H, W, channels]`: a camera's frame, or its depth."""
     return len(shape) == 3
+
+
+def checked(
+    observation: Observation, forms: Mapping[str, tuple[Sequence[int], Any]]
+) -> Observation:
+    """Return the entries that `forms` gives a shape and a type for, or raise `InputError`.
+
+    The networks are convolutional, and would take a frame of another size without a word.
+    """
+    entries = {}
+    for key, (shape, dtype) in forms.items():
+        value = np.asarray(observation.get(key, ()))
+        if value.shape != tuple(shape) or not np.can_cast(value.dtype, dtype, "same_kind"):
+            found = f"{list(value.shape)} {value.dtype}" if key in observation else "missing"
+            raise InputError(f"{key} should be {list(shape)} {dtype}, and is {found}")
+        entries[key] = np.array(value, dtype, order="C")
+    return entries
 
 
 def hand_pose(observation: Observation) -> Pose:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -42,9 +43,18 @@ class Solid:
         rotations = np.concatenate([each.poses.rotation for each in solids])
         return cls(Pose(positions, rotations), np.concatenate([each.half_sizes for each in solids]))
 
+    def __getitem__(self, index: Any) -> "Solid":
+        """Return some of its boxes."""
+        return Solid(self.poses[index], self.half_sizes[index])
+
     def placed(self, pose: Pose) -> "Solid":
         """Return the solid in the frame that `pose` is given in."""
         return Solid(pose @ self.poses, self.half_sizes)
+
+    def corners(self) -> np.ndarray:
+        """Return `[8, N, 3]`. From one corner to the next, z changes first and x last."""
+        signs = 2 * np.indices((2, 2, 2)).reshape(3, -1).T - 1
+        return self.poses.apply(signs[:, None] * self.half_sizes)
 
     def distances(self, points: np.ndarray) -> np.ndarray:
         """Return `[..., N]`, how far points `[..., 3]` are from each box; negative inside it."""

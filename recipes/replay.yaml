@@ -1,5 +1,5 @@
 # Navigation, and the demonstrations replayed in their objects' frames. Nothing learns.
-profile: state
+profile: objects
 bc: replay
 agent: null
 replay: null

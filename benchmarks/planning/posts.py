@@ -52,6 +52,7 @@ def place_post(env, rng: np.random.Generator) -> None:
 def measure(task: str, robot: str, planning: str, episodes: int, seed: int) -> list[object]:
     words = [
         f"task=robosuite-{task}",
+        "profile=state",
         f"env.robot={robot}",
         f"seed={seed}",
         "evaluation.episodes=1",

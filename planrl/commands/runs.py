@@ -40,6 +40,13 @@ def add_commands(commands: Any) -> None:
         metavar="S",
         help="for the layouts (default: the run's)",
     )
+    evaluate.add_argument(
+        "--setting",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="take only this score, such as cluttered; may be repeated",
+    )
     evaluate.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -77,7 +84,9 @@ def _eval(arguments: argparse.Namespace) -> None:
     RunFolder(arguments.folder).check_finished()
     from planrl.runs.loading import evaluate_run
 
-    result = evaluate_run(arguments.folder, arguments.episodes, arguments.seed, arguments.words)
+    result = evaluate_run(
+        arguments.folder, arguments.episodes, arguments.seed, arguments.words, arguments.setting
+    )
     if arguments.json:
         print(json.dumps(result))
     else:

@@ -9,7 +9,7 @@ import pytest
 from torch import Tensor
 
 from planrl import registry
-from planrl.abilities import Teachable, takes_demonstrations
+from planrl.abilities import Discovering, Teachable, takes_demonstrations
 from planrl.config.merging import NODES
 from planrl.config.recipe import Recipe, load_recipe
 from planrl.config.signatures import parameters
@@ -112,12 +112,14 @@ class Bench:
         )
 
     def trained(self, key: str) -> Any:
-        """Return a new component that has learnt from labelled frames or found its stages."""
+        """Return a new component that has learnt from labelled frames, or from demonstrations."""
         inside = key != "perception" and self.takes(key, "perception")
         inside = inside and self.recipe.nodes["perception"] is not None
         part = self.build(key, **({"perception": self.trained("perception")} if inside else {}))
         if key == "stages":
             fit_stages(part, self.perceived_demonstrations, self.env)
+        elif isinstance(part, Discovering):
+            part.discover([each.observations for each in self.scene.demonstrations])
         elif isinstance(part, Teachable):
             teach(part, self.scene.frames, self.recipe.device)
         return part

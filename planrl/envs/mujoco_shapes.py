@@ -63,11 +63,6 @@ def link_boxes(model: mujoco.MjModel, robot: np.ndarray) -> tuple[np.ndarray, So
     return bodies, Solid.from_corners(bounds)
 
 
-def corners(solid: Solid) -> np.ndarray:
-    """Return the corners `[8 N, 3]` of a solid's boxes, in its frame."""
-    return solid.poses.apply(_CORNERS[:, None] * solid.half_sizes).reshape(-1, 3)
-
-
 def _hull(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> tuple[np.ndarray, np.ndarray]:
     """Return axes `[3, 3]` for a geom's box, and points `[N, 3]` around it, in the world."""
     pose = Pose(data.geom_xpos[geom], data.geom_xmat[geom].reshape(3, 3))

@@ -96,15 +96,13 @@ class Trials:
             route: `[3, 3]`: the hand's start, the object and where that has to go.
         """
         self._rng, self._starts = rng, self._data.xpos.copy()
+        gaps = np.linalg.norm(self._starts[self._loose] - route[1], axis=1)
         if options.get("disturbed") and self._loose:
-            body = self._loose[
-                np.linalg.norm(self._starts[self._loose] - route[1], axis=1).argmin()
-            ]
-            self._due = body, rng.random() < 0.5, rng.uniform(0.08, 0.14)
+            self._due = self._loose[gaps.argmin()], rng.random() < 0.5, rng.uniform(0.08, 0.14)
         if options.get("restyled"):
             self._restyle(rng)
         if options.get("cluttered"):
-            self._place_clutter(rng, route)
+            self._place_clutter(rng, route, gaps.min() if self._loose else 0)
         self._refresh()
 
     def step(self, hand: np.ndarray) -> bool:
@@ -159,8 +157,13 @@ class Trials:
             turn = axis / np.linalg.norm(axis) * rng.uniform(0, KNOCK)
             mujoco.mju_quatIntegrate(model.camera(name).quat, turn, 1)
 
-    def _place_clutter(self, rng: np.random.Generator, route: np.ndarray) -> None:
-        """Stand the first thing as near to the route as it may be, and the others anywhere."""
+    def _place_clutter(self, rng: np.random.Generator, route: np.ndarray, handle: float) -> None:
+        """Stand the first thing as near to the route as it may be, and the others anywhere.
+
+        Args:
+            handle: How far from its middle the object is held. The goal needs that much more room.
+        """
+        room = ROOM + np.array([0, 0, handle])
         model, data, ends = self._model, self._data, route[:, :2]
         line = np.linspace(ends[:-1], ends[1:], 40).reshape(-1, 2)
         for index, body in enumerate(self._things):
@@ -175,7 +178,7 @@ class Trials:
             model.body_quat[body] = np.cos(angle), 0, 0, np.sin(angle)
             model.geom_rgba[geom] = *rng.uniform(0.1, 1, 3), 1
             others = np.flatnonzero(self._solid & ~self._tables & (model.geom_bodyid != body))
-            for spot in spots[np.linalg.norm(spots[:, None] - ends, axis=2).min(axis=1) >= ROOM]:
+            for spot in spots[(np.linalg.norm(spots[:, None] - ends, axis=2) >= room).all(axis=1)]:
                 if (top := self._table_under(spot, margin=0.03)) is None:
                     continue
                 model.body_pos[body] = *spot, top + height - half

@@ -5,9 +5,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from planrl.abilities import Remembering
+from planrl.abilities import Fitted, Remembering
 from planrl.agents import IBRL
 from planrl.errors import InputError
+from planrl.exporting.runner import NEXT_MEMORY
 from planrl.modes import ModeNet, ResNetModeNet
 from planrl.navigation.stage_rules import StageWaypoint
 from planrl.networks.lesson import Batch
@@ -16,8 +17,6 @@ from planrl.perception.poses import TruePoses
 from planrl.training.system import FEATURES, System
 from planrl.waypoints import ConvNavNet, NavNet
 
-MEMORY = "memory"
-NEXT_MEMORY = "next_memory"
 _WRITTEN_OUT = {
     "perception": (KeypointNet,),
     "modenet": (ModeNet, ResNetModeNet),
@@ -41,7 +40,9 @@ class Graph(nn.Module):
         super().__init__()
         left_out = ("planner",) if navigation else ("planner", "modenet", "navnet")
         parts = {key: part for key, part in system.parts.items() if key not in left_out}
-        if isinstance(parts.get("perception"), StatePoints | TruePoses):  # Those are inputs.
+        if isinstance(
+            parts.get("perception"), StatePoints | TruePoses | Fitted
+        ):  # Those are inputs.
             del parts["perception"]
         if parts.pop("stages", None) and isinstance(parts.get("navnet"), StageWaypoint):
             del parts["modenet"], parts["navnet"]  # The stages' own entries say the same.

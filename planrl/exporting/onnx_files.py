@@ -13,9 +13,10 @@ import numpy as np
 import safetensors.numpy
 import torch
 
-from planrl.abilities import is_privileged
+from planrl.abilities import Fitted, is_privileged
 from planrl.errors import InputError
-from planrl.exporting.graph import MEMORY, NEXT_MEMORY, Graph
+from planrl.exporting.graph import Graph
+from planrl.exporting.runner import BESIDE, FORMAT, MEMORY, NEXT_MEMORY
 from planrl.extras import require
 from planrl.files import check_free, creating
 from planrl.observations import Observation, is_camera
@@ -24,10 +25,10 @@ from planrl.runs.policies import TrainedPolicy
 from planrl.training.progress import progress_bar
 from planrl.training.system import System
 
-FORMAT = 1
 OPSET = 18
 TOLERANCE = 1e-4
 TRIAL_FRAMES = 12
+_READERS = ("encoder", "bc_encoder", "bc", "agent")
 
 _MEANINGS = {
     "proprio": "The hand's x, y and z in metres in the robot's base frame, and the gripper's "
@@ -74,6 +75,16 @@ def export_run(
     beside = {key: part for key, part in system.parts.items() if _runs_beside(key, part)}
     (perceiver := system.perceiver(beside)).reset()
     feeds = [perceiver(observation, info.get("truth")) for observation, info in frames]
+    observations = {
+        key: feeds[0][key] for key in feeds[0] if key not in perceiver.annotation_shapes
+    }
+    if "perception" in system.fitted():  # Its frames and boxes are of no use to the graph.
+        read = {
+            key for node in _READERS if node in system.parts for key in system.parts[node].inputs
+        }
+        feeds = [{key: feed[key] for key in feed if key in read} for feed in feeds]
+    elif "perception" in beside:
+        observations["objects"] = feeds[0]["objects"]
     graph, inputs = Graph(system, list(feeds[0]), navigation), dict(feeds[0])
     if graph.memory_shape:
         inputs[MEMORY] = np.zeros(graph.memory_shape, np.float32)
@@ -83,17 +94,21 @@ def export_run(
         bar.update()
         difference = _compare(model.SerializeToString(), inputs, feeds, actions)
     recipe = system.recipe
-    description = {
+    navigates = "waypoint" in outputs or "waypoint" in perceiver.annotation_shapes
+    description: dict[str, Any] = {
         "format": FORMAT,
         "recipe": recipe.name,
         "task": recipe.task,
+        "seed": recipe.seed,
+        "observations": _describe(observations),
         "inputs": _describe(inputs),
         "outputs": _describe(outputs),
         "reach_metres": embodiment.reach,
         "turn_radians": embodiment.turn,
         "embodiment": asdict(embodiment),
-        "stages": recipe.nodes["stages"],
-        "navigator": recipe.nodes["navigator"] if "waypoint" in outputs | inputs else None,
+        **{key: recipe.nodes[key] if key in system.fitted() else None for key in BESIDE},
+        "navigator": recipe.nodes["navigator"] if navigates else None,
+        "planner": recipe.nodes["planner"],
         "largest_difference": difference,
         "opset": OPSET,
         "versions": {name: version(name) for name in ("planrl", "torch", "onnxruntime")},
@@ -104,15 +119,14 @@ def export_run(
         partial.mkdir()
         (partial / "policy.onnx").write_bytes(model.SerializeToString())
         (partial / "policy.json").write_text(text, "utf-8")
-        if "stages" in system.parts:
-            arrays = system.parts["stages"].arrays()
-            stored = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-            (partial / "stages.safetensors").write_bytes(safetensors.numpy.save(stored))
+        for key, part in system.fitted().items():
+            stored = {name: np.ascontiguousarray(array) for name, array in part.arrays().items()}
+            (partial / f"{key}.safetensors").write_bytes(safetensors.numpy.save(stored))
     return out
 
 
 def _runs_beside(key: str, part: object) -> bool:
-    return key == "stages" or (key == "perception" and is_privileged(part))
+    return key in BESIDE and (isinstance(part, Fitted) or is_privileged(part))
 
 
 def _trial_frames(system: System) -> list[tuple[Observation, dict[str, Any]]]:

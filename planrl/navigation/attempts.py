@@ -114,13 +114,14 @@ class Attempt:
 
     def _catch_up(self, hand: Pose) -> None:
         """A hand that is ahead is not pulled back: something gave way sooner than it was shown to.
-        The passage goes on for as long as it nears the hand, and leaves the gripper alone."""
+        The passage goes on for as long as it nears the hand, and keeps its way and its gripper."""
         misses = hand.distance_to(self.hand_at(slice(self.step, len(self.passage))))
         if misses[0] < self._pacing.tolerance + self._slack():
             return
-        closed = split_action(self.passage.actions[self.step - 1 :]).gripper > 0
+        moves, _, gripper = split_action(self.passage.actions[self.step - 1 :])
+        alike = (moves[1:] @ moves[0] > 0) & ((gripper[1:] > 0) == (gripper[0] > 0))
         nearing = misses < np.minimum.accumulate(misses) + self._pacing.tolerance / 2
-        run = np.append(nearing & (closed[1:] == closed[0]), False).argmin()
+        run = np.append(nearing & alike, False).argmin()
         if run and misses[:run].min() < misses[0] - self._pacing.tolerance:
             self.step += int(misses[:run].argmin())
 
@@ -129,6 +130,10 @@ class Attempt:
         steps behind. That does not hold at a contact which the demonstration slowed down for."""
         step = min(self.step, len(self.passage) - 1)
         length = float(self.passage.hands[step].distance_to(self.passage.hands[step + 1]))
+        if 0 < step < self.passage.contact and not self._carries:
+            closed = split_action(self.passage.actions[[0, step - 1]]).gripper > 0
+            if closed[1] > closed[0]:  # Fingers that close on the way would not wait for the hand.
+                return length + NEAR
         slow = length < self._pacing.tolerance
         return 0.0 if slow and self.step == self.passage.contact else length
 

@@ -31,31 +31,33 @@ def held_and_fixed(observation: Observation, shapes: Shapes, hand: Pose) -> tupl
 def hand_checker(
     carrier: Kinematics, link: str, moving: Solid, fixed: Solid, start: Pose, goal: Pose
 ) -> CollisionChecker:
-    """Return a checker that keeps `moving` 2 cm from each box of `fixed`, or else as far as it is
-    at the ends of its way: a stage begins and ends near things.
+    """Return a checker that keeps each box of `moving` 2 cm from each of `fixed`, or else as far as
+    it is at the ends of its way: a stage begins and ends near things.
 
     Args:
         carrier: Joints whose `link` has the hand's position, and at zero the base's orientation.
         moving: In the hand's frame.
     """
-    centres, radii = moving.spheres(_CELL)
+    covers = [moving[[index]].spheres(_CELL) for index in range(len(moving.poses))]
+    centres, radii = map(np.concatenate, zip(*covers, strict=True))
+    firsts = np.cumsum([0, *(len(each) for _, each in covers[:-1])])
     ends = np.stack([start.apply(centres), goal.apply(centres)])
     to_boxes = fixed.poses.inverse()
     local = np.abs(ends @ to_boxes.rotation.reshape(-1, 3).T + to_boxes.position.ravel())
     x, y, z = np.moveaxis(local.reshape(2, len(radii), -1, 3) - fixed.half_sizes, -1, 0)
-    at_start, at_goal = (np.maximum(np.maximum(x, y), z) - radii[:, None]).min(axis=1)
+    gaps = np.maximum(np.maximum(x, y), z) - radii[:, None]
+    at_start, at_goal = np.minimum.reduceat(gaps, firsts, axis=1)
     room = np.minimum(at_start, at_goal.clip(min=-_CELL))  # Any deeper, the goal is not free.
     inside = (np.abs(to_boxes.apply(goal.position)) < fixed.half_sizes).all(axis=1)
     room = np.where(inside, at_start, room)  # A thin wall must not go for a waypoint within it.
-    # The spheres overstate the hand, so a box may have to shrink, or even to go.
-    halves = fixed.half_sizes + np.minimum(CLEARANCE, room - 1e-3)[:, None]
-    boxes = [
-        Box.centered(fixed.poses.position[i], 2 * halves[i], fixed.poses.rotation[i])
-        for i in np.flatnonzero((halves >= 0).all(axis=1))
-    ]
-    mounted = centres @ start.rotation.T @ carrier.mounts[link][1][:3, :3].T
-    arm = SphereArm(
-        carrier, [Part(link, np.column_stack([mounted, radii]))], np.zeros((1, 1), bool)
-    )
+    room = np.minimum(CLEARANCE, room - 1e-3)
+    # The spheres overstate the hand, so a box may have to shrink, or even to go for some of them.
+    shrunk = np.minimum(-room.min(axis=0), fixed.half_sizes.min(axis=1) - 1e-4).clip(min=0)
+    sizes, room = 2 * (fixed.half_sizes - shrunk[:, None]), (room + shrunk).T
+    boxes = map(Box.centered, fixed.poses.position, sizes, fixed.poses.rotation)
+    mounted = start.rotation.T @ carrier.mounts[link][1][:3, :3].T
+    parts = [Part(link, np.column_stack([own @ mounted, sizes])) for own, sizes in covers]
+    arm = SphereArm(carrier, parts, np.zeros((len(parts),) * 2, bool))
     # The spheres overstate the hand by more than a path can cut between two samples.
-    return ArmChecker(arm, boxes, resolution=_RESOLUTION, certify=False)
+    widest = room.max(initial=0)
+    return ArmChecker(arm, boxes, widest, _RESOLUTION, certify=False, exceptions=room)

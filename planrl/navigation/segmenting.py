@@ -32,6 +32,11 @@ def find_stages(motions: Sequence[Motion], shapes: Shapes | None, clearance: flo
     """
     pairs = zip(motions, common_handlings(motions), strict=True)
     cutters = [_Cutter(m, own, shapes, clearance) for m, own in pairs if own is not None]
+    if 2 * len(cutters) < len(motions):
+        raise InputError(
+            f"the demonstrations disagree: only {len(cutters)} of {len(motions)} move the same "
+            "objects in the same order"
+        )
     count = len(cutters[0].handlings)
     found = [stage for index in range(count) for stage in _work(cutters, index)]
     *earlier, last = found or [_reaching(cutters)]
@@ -59,7 +64,7 @@ def _belong_together(cutters: Sequence["_Cutter"], moved: int, reference: int) -
 
 
 def _reaching(cutters: Sequence["_Cutter"]) -> Stage:
-    """Where nothing moves, the task is to bring the hand to something, or to work a small part of it."""
+    """Where nothing moves, the task is to reach something, or to work a small part of it."""
     last = [(each.motion.objects[-1], each.motion.hands.position[-1]) for each in cutters]
     endings = [np.vstack([objects.inverse().apply(hand), hand]) for objects, hand in last]
     if (reference := _best_reference(endings, BASE)) == BASE:

@@ -35,6 +35,7 @@ class RunFolder:
         self.embodiment = self.path / "embodiment.json"
         self.metrics = self.path / "metrics.csv"
         self.curves = self.path / "curves.png"
+        self.objects = self.path / "objects.png"
         self.video = self.path / "rollout.mp4"
         self.episodes = self.path / "episodes"
         self.checkpoint = self.path / "checkpoints" / "final.safetensors"

@@ -1,6 +1,6 @@
 """Using a finished run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +43,12 @@ def evaluate_run(
     episodes: int | None = None,
     seed: int | None = None,
     overrides: Iterable[str] = (),
+    settings: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Score a run again. By default this repeats its final evaluation, episode for episode.
+
+    Args:
+        settings: The scores to take, such as `"cluttered"`; by default all.
 
     Returns:
         `success` by setting, `episodes` in each, and the `navigation` events; and how those were
@@ -57,7 +61,7 @@ def evaluate_run(
     recipe = system.recipe
     episodes = recipe.evaluation.episodes if episodes is None else episodes
     seed = recipe.seed if seed is None else seed
-    return evaluate(system, episodes, seed) | {
+    return evaluate(system, episodes, seed, only=settings) | {
         "task": recipe.task,
         "trained_on": plain_yaml.read_mapping(run.recipe)["task"],
         "seed": seed,

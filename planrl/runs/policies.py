@@ -13,7 +13,7 @@ from planrl.errors import InputError
 from planrl.navigation import ModeClassifier, PlanningSpace, WaypointPredictor
 from planrl.navigation.stage_rules import StageMode, StageWaypoint
 from planrl.networks.lesson import batch_of_one
-from planrl.observations import Observation, Truth
+from planrl.observations import Observation, Truth, checked
 from planrl.perception.perceiver import Perceiver
 from planrl.runs.loading import load_components
 from planrl.training.system import System
@@ -31,7 +31,8 @@ class TrainedPolicy:
     def __init__(self, system: System, env: gym.Env | None) -> None:
         self._policy, self._perceiver = system.policy, system.perceiver()
         self._device = system.recipe.device
-        self._spaces: Any = system.interface.observation_space
+        spaces = system.interface.observation_space
+        self._forms: Any = {key: (space.shape, space.dtype) for key, space in spaces.items()}
         self.navigator = None if env is None else system.navigator()
         self._steering = env and self.navigator and steering_in(env, self.navigator)
         self.reset()
@@ -51,7 +52,7 @@ class TrainedPolicy:
             info: The step's. Only oracles read it.
         """
         truth = (info or {}).get("truth")
-        observation = self._perceiver(self._checked(observation), truth)
+        observation = self._perceiver(checked(observation, self._forms), truth)
         if self._steering and (command := self._steering.command(observation, truth)) is not None:
             return command
         batch = batch_of_one({key: observation[key] for key in self._policy.inputs}, self._device)
@@ -59,19 +60,6 @@ class TrainedPolicy:
         if self._steering:
             self._steering.acted(action)
         return action
-
-    def _checked(self, observation: Observation) -> Observation:
-        """The networks are convolutional, and would take a frame of another size without a word."""
-        checked = {}
-        for key, space in self._spaces.items():
-            value = np.asarray(observation.get(key, ()))
-            if value.shape != space.shape or not np.can_cast(value.dtype, space.dtype, "same_kind"):
-                found = f"{list(value.shape)} {value.dtype}" if key in observation else "missing"
-                raise InputError(
-                    f"{key} should be {list(space.shape)} {space.dtype}, and is {found}"
-                )
-            checked[key] = np.array(value, space.dtype, order="C")
-        return checked
 
 
 class PerceivingNavigator:

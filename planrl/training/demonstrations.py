@@ -22,13 +22,17 @@ from planrl.data.demonstrations import record_demonstrations
 from planrl.data.episode import Episode
 from planrl.datasets.adapting.demonstrations import load_demonstrations
 from planrl.errors import InputError
+from planrl.navigation import StageTracker
 from planrl.navigation.handlings import Motion
 from planrl.networks.lesson import tensors
 from planrl.observations import hand_pose, seen_shapes
+from planrl.perception.objects.tracker import ObjectTracker
 from planrl.poses import Pose
 from planrl.runs.cache import Entry, fingerprint
+from planrl.training.progress import progress_bar
 from planrl.training.seeds import Stream, episode_seeds
 from planrl.training.system import LABEL_NODES, PERCEPTION_NODES, System
+from planrl.training.understanding import draw_understanding
 
 
 class Demonstrations:
@@ -70,22 +74,39 @@ class Demonstrations:
                 return load_demonstrations(Path(demos).expanduser(), env.unwrapped, truth=truth)
             return record_demonstrations(env, demos, self._seeds) if demos else []
 
-    def fit_stages(self) -> list[Episode]:
-        """Find the stages, if the recipe has any, and return the episodes that show them."""
-        system = self._system
-        if "stages" not in system.parts:
-            return []
-        perception = system.parts.get("perception")
+    def fit_stages(self, picture: Path | None = None) -> list[Episode]:
+        """Find any objects and stages, and return the episodes that show them.
+
+        Args:
+            picture: Where to draw what a perception of depth has found, even if it is ambiguous.
+        """
+        system, perception = self._system, self._system.parts.get("perception")
         if isinstance(perception, Discovering):
             perception.discover([each.observations for each in self.whole])
+        if (stages := system.parts.get("stages")) is None:
+            return []
         seen = system.perceiver({k: v for k, v in system.parts.items() if k == "perception"})
-        self.perceived = [seen.episode(each, frames=False) for each in self.whole]
-        """The episodes with perception's entries, and without the cameras' frames."""
-        if isinstance(perception, Discovering):
-            fit_stages(system.parts["stages"], self.perceived)
-        else:
+        with progress_bar("objects", len(self.whole), "episode", leave=False) as bar:
+            self.perceived = []
+            """The episodes with perception's entries, and without the cameras' frames."""
+            for episode in self.whole:
+                self.perceived.append(seen.episode(episode, frames=False))
+                bar.update()
+        if not isinstance(perception, Discovering):
             with closing(system.make_env()) as env:
-                fit_stages(system.parts["stages"], self.perceived, env)
+                fit_stages(stages, self.perceived, env)
+            return self.whole
+        if not (isinstance(perception, ObjectTracker) and isinstance(stages, StageTracker)):
+            fit_stages(stages, self.perceived)
+            return self.whole
+        try:
+            fit_stages(stages, self.perceived)
+            perception.check_distinct([i for s in stages.stages for i in (s.object, s.reference)])
+        except InputError as error:
+            raise InputError(f"{error}; see {picture}" if picture else str(error)) from None
+        finally:
+            if picture:
+                draw_understanding(perception, stages.stages, self.whole, picture)
         return self.whole
 
     def for_agent(self) -> list[Episode]:

@@ -1,6 +1,7 @@
 """Scoring the deployed system: perception, navigation and policy together."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
@@ -8,6 +9,7 @@ import gymnasium as gym
 import torch
 
 from planrl.agents import Policy
+from planrl.errors import unknown
 from planrl.navigation import Navigator
 from planrl.networks.lesson import batch_of_one
 from planrl.training.forking import forked_map
@@ -38,11 +40,14 @@ def run_episode(
     return bool(info["success"]) and not helped
 
 
-def evaluate(system: System, episodes: int, seed: int, cores: int | None = None) -> dict[str, Any]:
+def evaluate(
+    system: System, episodes: int, seed: int, cores: int | None = None, only: Sequence[str] = ()
+) -> dict[str, Any]:
     """Play `episodes` new layouts in each of the environment's settings.
 
     Args:
         cores: How many to use at most; by default up to eight. The result is the same.
+        only: The settings to play; by default all.
 
     Returns:
         `success`, the share by setting, and `navigation`, the navigator's events over all episodes
@@ -51,6 +56,9 @@ def evaluate(system: System, episodes: int, seed: int, cores: int | None = None)
     recipe = system.recipe
     with torch.random.fork_rng(devices=[]), system.deploy(system.make_env(), ObstacleWatch) as env:
         settings = env.get_wrapper_attr("settings")
+        if strange := [name for name in only if name not in settings]:
+            raise unknown("setting", strange[0], settings)
+        settings = {name: settings[name] for name in only or settings}
 
         def play(setting: str, episode: int) -> tuple[bool, Counter[str]]:
             success = run_episode(env, system.policy, episode, settings[setting], recipe.device)

@@ -158,17 +158,17 @@ class _Stages:
     def _learn(self, run: RunFolder, metrics: Metrics, checkpoint: Checkpoint | None) -> None:
         if checkpoint is not None:
             metrics.load_state(checkpoint.metrics)
-        start = checkpoint or self._learn_offline(metrics)
+        start = checkpoint or self._learn_offline(run, metrics)
         if "agent" in self._system.parts:
             AgentStage(self._system, run, metrics, start, self._cores).train()
 
-    def _learn_offline(self, metrics: Metrics) -> list[Episode]:
+    def _learn_offline(self, run: RunFolder, metrics: Metrics) -> list[Episode]:
         """Train perception and BC, and return the demonstrations if anything uses them."""
         recipe, bc = self._recipe, self._system.parts.get("bc")
         perception = train_perception(self._system, self._labels)
         learns = isinstance(bc, Teachable)
         used = learns or (recipe.nodes["replay"] or {}).get("demonstrations")
-        staged = self._demonstrations.fit_stages()
+        staged = self._demonstrations.fit_stages(run.objects)
         demonstrations = self._demonstrations.for_agent() if recipe.demos and used else staged
         if learns:
             seed_stage(recipe.seed, "bc", recipe.device)

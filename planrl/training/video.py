@@ -1,5 +1,6 @@
-"""The run's video: a few evaluation episodes, with the mode, waypoint and planned path drawn in."""
+"""The run's video: a few evaluation episodes, with what is seen and planned drawn in."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from planrl.files import replacing
 from planrl.navigation import Navigator
+from planrl.observations import Observation, seen_shapes
+from planrl.poses import Pose
+from planrl.solids import Solid
 from planrl.training.evaluation import run_episode
 from planrl.training.seeds import Stream, episode_seeds
 from planrl.training.system import System
@@ -19,6 +23,9 @@ FPS = 20
 NAVIGATION_COLOUR = (86, 180, 233)
 INTERACTION_COLOUR = (230, 159, 0)
 SUCCESS_COLOUR = (0, 200, 140)
+OBJECT_COLOUR, OBSTACLE_COLOUR = (240, 228, 66), (204, 121, 167)
+_TOP = [1, 3, 7, 5, 1]
+_EDGES = [*_TOP, 0, 2, 3, 2, 6, 7, 6, 4, 5, 4, 0]
 
 
 class Film(gym.Wrapper):
@@ -31,11 +38,11 @@ class Film(gym.Wrapper):
         self.frames: list[np.ndarray] = []
 
     def step(self, action: np.ndarray) -> Any:
-        *outcome, info = self.env.step(action)
-        self.frames.append(self._draw(info["success"]))
-        return *outcome, info
+        observation, *outcome, info = self.env.step(action)
+        self.frames.append(self._draw(observation, info["success"]))
+        return observation, *outcome, info
 
-    def _draw(self, success: bool) -> np.ndarray:
+    def _draw(self, observation: Observation, success: bool) -> np.ndarray:
         image = Image.fromarray(np.asarray(self.env.render()))
         pen = ImageDraw.Draw(image)
         navigator = self._navigator
@@ -44,6 +51,11 @@ class Film(gym.Wrapper):
             return ((self.get_wrapper_attr("project")(points) + 1) / 2 * image.size).tolist()
 
         projects = not np.isnan(on_screen(np.ones((1, 3)))).all()  # Not with an unknown camera.
+        if projects:
+            for corners, edges, outline in _boxes(observation):
+                spots = np.array(on_screen(corners))
+                if (np.abs(spots / image.size - 0.5) < 1).all():  # Or it may be behind the camera.
+                    pen.line([tuple(spot) for spot in spots[edges]], outline)
         label, colour = "interact", INTERACTION_COLOUR
         if navigator is not None and navigator.navigating:
             label, colour = "navigate", NAVIGATION_COLOUR
@@ -59,6 +71,19 @@ class Film(gym.Wrapper):
         pen.rectangle((0, 0, image.width - 1, image.height - 1), outline=colour, width=4)
         pen.text((14, 10), label, colour, self._font)
         return np.asarray(image)
+
+
+def _boxes(observation: Observation) -> Iterator[tuple[np.ndarray, list[int], tuple[int, ...]]]:
+    """Yield the corners `[8, 3]`, the way along them and the colour of each box that the cameras
+    have seen: the top of each obstacle, and then the whole of each object."""
+    if (shapes := seen_shapes(observation)) is None:
+        return
+    for corners in shapes.scenery.corners().swapaxes(0, 1)[1:]:  # The first is the table.
+        yield corners, _TOP, OBSTACLE_COLOUR
+    for solid, pose in zip(shapes.objects, observation["objects"], strict=False):
+        points = solid.corners().reshape(-1, 3)
+        whole = Solid.from_corners([points.min(axis=0), points.max(axis=0)])
+        yield whole.placed(Pose.from_vector(pose)).corners()[:, 0], _EDGES, OBJECT_COLOUR
 
 
 def write_video(system: System, path: Path) -> None:

@@ -3,7 +3,7 @@ tasks: [
   robosuite-lift, robosuite-can, robosuite-stack, robosuite-square, robosuite-door,
   robosuite-nut-assembly, robosuite-tool-hang
 ]
-profile: state
+profile: objects
 env: robosuite
 demos: 10
 steps: 20000

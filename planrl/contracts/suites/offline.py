@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from planrl.abilities import is_privileged
+from planrl.abilities import Discovering, is_privileged
 from planrl.contracts.bench import FRAMES, Bench, Suite
 from planrl.contracts.suites.checks import answers, check_annotations, varies
 from planrl.data.episode import join
@@ -71,7 +71,9 @@ class PerceptionSuite(Suite):
         given = [*observation, *(info["truth"] if is_privileged(perception) else ())]
         for annotated in answers(perception, "annotate", walk):
             check_annotations(perception, annotated, given)
-        if "objects" in annotated:
+        if isinstance(perception, Discovering):
+            assert 0 < len(perception.names) <= len(annotated["objects"])
+        elif "objects" in annotated:
             assert annotated["objects"].shape == (len(bench.embodiment.objects), 7)
         if "points" in perception.annotation_shapes:
             assert isinstance(perception, PointTracker)

@@ -15,6 +15,7 @@ from planrl.contracts.suites.checks import varies
 from planrl.embodiment import OPEN
 from planrl.envs import Adapter
 from planrl.navigation import PlanningSpace
+from planrl.navigation.hand_space import HandSpace
 from planrl.navigation.protocols import UpdatingSpace
 from planrl.observations import Observation, hand_pose, hand_position
 from planrl.training.loggers import Logger
@@ -54,7 +55,8 @@ class EnvSuite(Suite):
                     assert space.checker(space.goals(info["truth"]["waypoint"])).any()
         target = space.state() + np.eye(len(space.state()))[2] * space.max_step
         assert env.step(space.action(target, OPEN))[4]["success"] is False
-        if not isinstance(space, UpdatingSpace):  # Whose state is where its plan begins.
+        # The state of any other is where its plan begins.
+        if isinstance(space, HandSpace) or not isinstance(space, UpdatingSpace):
             np.testing.assert_allclose(space.state(), target, atol=1e-6)
 
     def test_its_observations_follow_its_actions(self, bench: Bench) -> None:

@@ -11,7 +11,7 @@ from planrl.data.episode import Episode, stack
 from planrl.datasets.adapting.mismatch import Mismatch
 from planrl.datasets.states import Frame, SimulatedEpisode
 from planrl.embodiment import CameraSpec, Embodiment
-from planrl.envs.mujoco_shapes import bounding_solid, corners
+from planrl.envs.mujoco_shapes import bounding_solid
 from planrl.envs.robosuite.arm_model import arm_space
 from planrl.envs.robosuite.env_args import check_env_args, env_args_of
 from planrl.envs.robosuite.model_xml import write_model
@@ -303,7 +303,7 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
         scene, extent = self._scene, self._scene.robot.extent + _MARGIN / 2
         tables = np.any([scene.subtree(table) for table in self._task.tables], axis=0)
         shape = bounding_solid(scene.model, scene.data, tables, scene.base)
-        points = np.vstack([corners(shape), scene.hand.position])
+        points = np.vstack([*shape.corners(), scene.hand.position])
         surface = shape.poses.position[0, 2] + shape.half_sizes[0, 2]
         low = np.maximum(points.min(axis=0) - _MARGIN, (2 * _MARGIN, -extent, surface))
         high = np.append(np.minimum(points.max(axis=0)[:2] + _MARGIN, extent), surface + _HEADROOM)

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 from numpy.random import mtrand
 
-from planrl.envs.mujoco_shapes import bounding_solid, corners
+from planrl.envs.mujoco_shapes import bounding_solid
 from planrl.envs.robosuite import contacts
 from planrl.envs.robosuite.contacts import Contacts
 from planrl.envs.robosuite.control import ControlLoop
@@ -105,7 +105,7 @@ class Scene:
         closed = self.data.qpos[:own].copy()
         self._open, self.hand_shape = self._try_gripper(-1)
         self.closed_and_open = closed, self.data.qpos[:own].copy()
-        self.finger_length = float(corners(closed_shape)[:, 2].max())
+        self.finger_length = float(closed_shape.corners()[..., 2].max())
 
     @property
     def wrist_angle(self) -> float:

@@ -59,7 +59,7 @@ class Cloud:
         return self[np.random.default_rng(0).choice(len(self), count, replace=False)]
 
     def normals(self, at: np.ndarray, neighbours: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return the surface's normals `[N, 3]` at points `[N, 3]`, and whether it is flat there."""
+        """Return its normals `[N, 3]` at points `[N, 3]`, and whether it is flat there."""
         patches = self.points[KDTree(self.points).query(at, k=min(neighbours, len(self)))[1]]
         patches -= patches.mean(axis=1, keepdims=True)
         spreads, axes = np.linalg.eigh(patches.swapaxes(1, 2) @ patches)

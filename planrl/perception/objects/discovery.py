@@ -52,6 +52,8 @@ class Findings:
     Attributes:
         scenery: What stands on the table, and is no object.
         starts: `[K, N]`, each object's pose as each demonstration begins.
+        scores: `[K]`, what each usually scores there.
+        twinned: `[K]` bool, whether something else in the scene looks the same.
     """
 
     region: Region
@@ -59,12 +61,16 @@ class Findings:
     scenery: Cloud
     templates: Sequence[Template]
     starts: Pose
+    scores: np.ndarray
+    twinned: np.ndarray
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {
             "region": np.array([*self.region.low, *self.region.high, self.region.table]),
             "landmarks": self.landmarks.as_rows(),
             "scenery": self.scenery.as_rows(),
+            "scores": self.scores,
+            "twinned": self.twinned,
             "starts.position": self.starts.position,
             "starts.rotation": self.starts.rotation,
         } | {f"template.{i}": each.cloud.as_rows() for i, each in enumerate(self.templates)}
@@ -82,6 +88,8 @@ class Findings:
             Cloud.from_rows(arrays["scenery"]),
             [Template(cloud, turns=turns) for cloud in clouds],
             starts,
+            arrays["scores"],
+            arrays["twinned"],
         )
 
 
@@ -125,9 +133,25 @@ def discover(openings: Sequence[Opening], *, turns: bool) -> Findings:
         for pose in poses[:_SOURCES]:
             scenery = scenery[~template.covers(pose, scenery.points, GRAIN)]
     landmarks = Landmarks.among(background, region.table)
-    return Findings(
-        region, landmarks, scenery, templates, Pose.stack(list(map(Pose.stack, starts)))
-    )
+    poses = Pose.stack(list(map(Pose.stack, starts)))
+    twinned = [_has_twin(each, poses[i], openings, scenes) for i, each in enumerate(templates)]
+    views = [each.views for each in openings]
+    scores = [list(map(each.judge, views, scenes, starts[i])) for i, each in enumerate(templates)]
+    usual = np.median(scores, axis=1)
+    return Findings(region, landmarks, scenery, templates, poses, usual, np.array(twinned))
+
+
+def _has_twin(
+    template: Template, poses: Pose, openings: Sequence[Opening], scenes: Sequence[Cloud]
+) -> bool:
+    """Whether most first frames still seem to hold it, once its own points are taken out."""
+    votes = []
+    for index, scene in enumerate(scenes[:_SOURCES]):
+        views, own = openings[index].views, poses[index]
+        rest = scene[~template.covers(own, scene.points, _GAP)]
+        other = template.search(views, rest, heights_near(poses.position[:, 2]))
+        votes.append(other is not None and other[1] > 0.9 * template.judge(views, scene, own))
+    return bool(np.mean(votes) > 0.5)
 
 
 def _without_robot(opening: Opening) -> Cloud:

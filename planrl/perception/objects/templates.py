@@ -89,7 +89,7 @@ class Template:
         return pose
 
     def _step(self, seen: np.ndarray, partners: np.ndarray, up: np.ndarray) -> np.ndarray:
-        """Return the shift and the turn about `up`, `[4]`, that lay the partners on points `[N, 3]`.
+        """Return the shift and turn about `up`, `[4]`, that lay the partners on points `[N, 3]`.
 
         A point pulls along its partner's normal, and sideways only if it lies beyond an edge.
         Otherwise the many points of a flat face would hold it where it is.
@@ -122,13 +122,14 @@ class Template:
             if rough and self.fit(views, best).score < self.fit(views, rough[0]).score / 3:
                 break
             rough.append(self.refine(best, scene, (0.02, 0.014)))
-        scores = np.array([self._judge(views, scene, pose) for pose in rough])
+        scores = np.array([self.judge(views, scene, pose) for pose in rough])
         leaders = [i for i in np.argsort(-scores)[:4] if scores[i] > scores.max() - 0.12]
         poses = [self.refine(rough[i], scene, (0.014, 0.012, 0.01, 0.01)) for i in leaders]
-        return max(((pose, self._judge(views, scene, pose)) for pose in poses), key=lambda p: p[1])
+        return max(((pose, self.judge(views, scene, pose)) for pose in poses), key=lambda p: p[1])
 
-    def _judge(self, views: Sequence[View], scene: Cloud, pose: Pose) -> float:
-        """Without the surroundings, a small thing would fit anywhere on a large one."""
+    def judge(self, views: Sequence[View], scene: Cloud, pose: Pose) -> float:
+        """Return the score of a pose, less the share of foreign points around it. Without those,
+        a small thing would fit anywhere on a large one."""
         near = scene.points[self.covers(pose, scene.points, _NEAR)]
         foreign = 1 - self.covers(pose, near, 2 * GRAIN).mean() if len(near) else 0
         turned = _PER_RADIAN * pose.angle_to(Pose.at())

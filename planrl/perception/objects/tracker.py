@@ -1,6 +1,6 @@
 """Perception from depth cameras: the objects' poses, and the obstacles."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from planrl.abilities import Needs
 from planrl.embodiment import Embodiment
 from planrl.errors import InputError
 from planrl.observations import Observation, gripper_opening, hand_pose, hand_position
-from planrl.perception.objects.clouds import Cloud, hues, within
+from planrl.perception.objects.clouds import Cloud, within
 from planrl.perception.objects.discovery import (
     MOST_OBJECTS,
     ROBOT_MARGIN,
@@ -18,17 +18,18 @@ from planrl.perception.objects.discovery import (
     discover,
 )
 from planrl.perception.objects.naming import colour_names
+from planrl.perception.objects.obstacles import OBSTACLE_BOXES, Obstacles
 from planrl.perception.objects.space import Occupancy, columns
 from planrl.perception.objects.tracks import Track
-from planrl.perception.objects.views import View, evidence
+from planrl.perception.objects.views import View
 from planrl.poses import Pose
 from planrl.solids import Solid
 
-OBSTACLE_BOXES, OBJECT_BOXES = 128, 16
-_GLANCE, _SURPRISE = 4, 4
-"""Every so many pixels are checked for a change, and so many that nothing explains are a change."""
-_PAUSE = 3
-"""The frames from one check for a change to the next. It doubles while there are changes."""
+OBJECT_BOXES = 16
+_EVERY, _STRIDE = 2, 4
+"""Every so many frames, and every so many pixels of those, are checked for a change."""
+_LONGEST_PAUSE = 5
+"""In such checks. A search for an object takes long, so one that goes on failing grows rarer."""
 _OWN = 0.02
 """In metres. A point this near to an object is part of it."""
 
@@ -77,6 +78,14 @@ class ObjectTracker:
         """A few words for each object, such as `red object`."""
         return colour_names([each.cloud.colours for each in self.findings.templates])
 
+    def check_distinct(self, used: Collection[int]) -> None:
+        """Raise `InputError` if one of these objects looks like something else in the scene."""
+        for index, name in enumerate(self.names):
+            if index in used and self.findings.twinned[index]:
+                raise InputError(
+                    f"the cameras cannot tell the {name} from another thing of its shape and colour"
+                )
+
     def arrays(self) -> dict[str, np.ndarray]:
         """Return what `discover` has found, for `load_arrays`."""
         return self.findings.arrays()
@@ -87,9 +96,8 @@ class ObjectTracker:
     def reset(self) -> None:
         self._tracks: list[Track] = []
         self._corrections = [(Pose.at(), np.ones(3))] * len(self._cameras)
-        self._clutter = Cloud.join([])
-        self._changes = self._wait = 0
-        self._pause, self._widest = _PAUSE, 0.0
+        self._frame = self._wait = 0
+        self._pause, self._widest = 1, 0.0
 
     def annotate(self, observation: Observation) -> Observation:
         findings, first = self.findings, not self._tracks
@@ -100,16 +108,19 @@ class ObjectTracker:
             for view, (correction, gain) in zip(calibrated, self._corrections, strict=True)
         ]
         """The latest frames, with the cameras' corrected poses."""
-        self._wait -= 1
-        if first or (self._wait <= 0 and not all(map(findings.landmarks.agree, self.views))):
+        glancing, self._frame = self._frame % _EVERY == 0, self._frame + 1
+        if first or (glancing and not all(map(findings.landmarks.agree, self.views))):
             self.views = list(map(findings.landmarks.corrected, self.views))
             self._corrections = [
                 (before.pose.inverse() @ view.pose, view.gain)
                 for before, view in zip(calibrated, self.views, strict=True)
             ]
         if first:
-            starts = findings.starts
-            self._tracks = [Track(each, starts[i]) for i, each in enumerate(findings.templates)]
+            self._obstacles.reset()
+            self._tracks = [
+                Track(template, findings.starts[index], findings.scores[index])
+                for index, template in enumerate(findings.templates)
+            ]
 
         hand, opening = hand_pose(observation), gripper_opening(observation).item()
         self._widest = max(self._widest, opening)
@@ -117,12 +128,8 @@ class ObjectTracker:
             track.follow(
                 self.views, hand, self._body, self._loose, closed=opening < 0.9 * self._widest
             )
-        if self._wait <= 0:
-            if first or any(track.missing for track in self._tracks) or self._surprised():
-                self._search()
-                self._wait, self._pause = self._pause, min(2 * self._pause, 4 * _PAUSE)
-            else:
-                self._wait = self._pause = _PAUSE
+        if glancing:
+            self._glance(first)
 
         poses = np.tile(np.array([0, 0, 0, 0, 0, 0, 1], np.float32), (MOST_OBJECTS, 1))
         poses[: len(self._tracks)] = Pose.stack([each.pose for each in self._tracks]).as_vector()
@@ -130,8 +137,8 @@ class ObjectTracker:
             **observation,
             "objects": poses,
             "object_boxes": self._object_boxes,
-            "obstacles": self._obstacles,
-            "changes": np.array([self._changes], np.float32),
+            "obstacles": self._obstacles.boxes,
+            "changes": np.array([self._obstacles.changes], np.float32),
         }
 
     def _take(self, findings: Findings) -> None:
@@ -145,12 +152,7 @@ class ObjectTracker:
             table = region.table - findings.starts.position[index, :, 2].min()
             floor = min(lowest, table) if lowest < table + _OWN else lowest
             self._object_boxes[index] = columns(points, floor, 0.01, OBJECT_BOXES)
-        table = np.array(
-            [[*region.low[:2] - 1, region.table - 1, *region.high[:2] + 1, region.table]]
-        )
-        above = findings.scenery.points[findings.scenery.points[:, 2] > region.table]
-        scenery = columns(above, region.table, 0.02, OBSTACLE_BOXES * 2 // 3)
-        self._fixed_boxes = np.vstack([table, scenery], dtype=np.float32)
+        self._obstacles = Obstacles(region, findings.scenery.points)
 
     def _loose(self, around: np.ndarray | None = None, stride: int = 1) -> Cloud:
         """Return the points that are neither the table, the scenery nor the robot."""
@@ -167,23 +169,17 @@ class ObjectTracker:
             cloud = cloud[~track.template.covers(track.pose, cloud.points, _OWN)]
         return cloud
 
-    def _surprised(self) -> bool:
-        points = self._foreign(self._loose(stride=_GLANCE)).points
-        return (~self._is_known(points)).sum() >= _SURPRISE
-
-    def _search(self) -> None:
+    def _glance(self, first: bool) -> None:
+        """Look at the whole scene if anything in it is unexplained or missing."""
+        surprised = first or self._obstacles.surprised(self._foreign(self._loose(stride=_STRIDE)))
+        wanted = surprised or any(track.missing for track in self._tracks)
+        self._wait, self._pause = self._wait - 1, self._pause if wanted else 1
+        searches = wanted and self._wait <= 0
+        if not (surprised or searches):
+            return
         scene = self._loose()
-        for track in self._tracks:
-            track.look_for(self.views, scene)
-        old = self._foreign(self._clutter)
-        old = old[~evidence(self.views, old.points, hues(old.colours)).refuted]
-        new = self._foreign(scene)
-        self._clutter = clutter = Cloud.join([old, new]).thinned(0.008)
-        self._is_known = Occupancy(self.findings.region, clutter.points)
-        solid = np.concatenate([np.empty(0, int), *clutter.clusters(0.015, 8)])
-        room = OBSTACLE_BOXES - len(self._fixed_boxes)
-        boxes = columns(clutter.points[solid], self.findings.region.table, 0.02, room)
-        obstacles = np.vstack([self._fixed_boxes, boxes])
-        if not self._changes or not np.array_equal(obstacles, self._obstacles):
-            self._obstacles: np.ndarray = obstacles
-            self._changes += 1
+        if searches:
+            for track in self._tracks:
+                track.look_for(self.views, scene)
+            self._wait, self._pause = self._pause, min(self._pause + 1, _LONGEST_PAUSE)
+        self._obstacles.update(self.views, self._foreign(scene), self._foreign)

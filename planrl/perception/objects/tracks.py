@@ -17,7 +17,10 @@ _HABIT = 0.06
 """What the usual case counts for in a score: closed fingers carry, and open ones do not."""
 _BETTER = 0.02
 """By how much a new pose must score higher, so that noise moves nothing."""
+_SURE = 0.75
+"""The share of its usual score at which an object is certain to be what is seen."""
 _DOUBT = 0.02
+"""With more than this share of its points refuted, an object in the hand may have slipped."""
 _GONE = 0.4
 """The share of an object's points that are refuted once it has left."""
 
@@ -29,18 +32,24 @@ class Track:
     Args:
         starts: Its poses `[N]` as the demonstrations begin. Until it is seen, it is taken to lie
             in their middle.
+        score: What it usually scores there.
 
     Attributes:
         pose: In the base frame.
-        missing: Whether it has yet to be seen, or is seen not to be at `pose`.
     """
 
-    def __init__(self, template: Template, starts: Pose) -> None:
+    def __init__(self, template: Template, starts: Pose, score: float) -> None:
+        self._sure = _SURE * score
         self.template, self._heights = template, heights_near(starts.position[:, 2])
         self.pose = self._rest = Pose.at(starts.position.mean(axis=0))
-        self.missing, self._seen = True, False
+        self._seen = self._certain = self._gone = False
         self._grip: Pose | None = None
         self._usual: float | np.ndarray = 0.5  # Its recent score.
+
+    @property
+    def missing(self) -> bool:
+        """Whether it has yet to be seen clearly, or is seen not to be at `pose`."""
+        return self._gone or not self._certain
 
     def follow(
         self,
@@ -74,17 +83,20 @@ class Track:
                 pose, fit = refined, new
         if fits.score[0] < fit.score - 0.25 or grip is None:
             self._rest = pose
-        self.pose, self.missing = pose, bool(fit.refuted > _GONE)
+        self.pose, self._gone = pose, bool(fit.refuted > _GONE)
         touched = within(body, template.outline(pose), TOUCH).any()
         self._grip = hand.inverse() @ pose if touched else None
 
     def look_for(self, views: Sequence[View], scene: Cloud) -> None:
         """Move it to where it is seen among the scene's points, if that is clearly better."""
-        here = float(self.template.fit(views, self.pose).score) if self._seen else -1
-        if here > 0.55:
+        template, held = self.template, self._grip is not None
+        here = template.judge(views, scene, self.pose) if self._seen else -1
+        self._certain |= here > self._sure or (held and here > FOUND)
+        if here > self._sure or (found := template.search(views, scene, self._heights)) is None:
             return
-        found = self.template.search(views, scene, self._heights)
-        if found is None or found[1] < max(FOUND, here + 0.25):
-            return
-        self.pose = self._rest = found[0]
-        self.missing, self._seen, self._grip = False, True, None
+        # While it is only hidden, something else may look a little like it.
+        least = self._sure if self._certain and not self._gone else FOUND
+        if found[1] > max(least, here + 0.1):
+            self.pose = self._rest = found[0]
+            self._seen, self._certain = True, found[1] > self._sure
+            self._gone, self._grip = False, None
