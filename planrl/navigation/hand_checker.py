@@ -13,6 +13,8 @@ CLEARANCE = 0.02
 """Covers the hand's lag behind its path."""
 _CELL = 0.02
 _RESOLUTION = 0.005
+_SPARE = 0.003
+"""A path cannot leave an end that has no room at all."""
 
 
 def held_and_fixed(observation: Observation, shapes: Shapes, hand: Pose) -> tuple[Solid, Solid]:
@@ -50,7 +52,7 @@ def hand_checker(
     room = np.minimum(at_start, at_goal.clip(min=-_CELL))  # Any deeper, the goal is not free.
     inside = (np.abs(to_boxes.apply(goal.position)) < fixed.half_sizes).all(axis=1)
     room = np.where(inside, at_start, room)  # A thin wall must not go for a waypoint within it.
-    room = np.minimum(CLEARANCE, room - 1e-3)
+    room = np.minimum(CLEARANCE, room - _SPARE)
     # The spheres overstate the hand, so a box may have to shrink, or even to go for some of them.
     shrunk = np.minimum(-room.min(axis=0), fixed.half_sizes.min(axis=1) - 1e-4).clip(min=0)
     sizes, room = 2 * (fixed.half_sizes - shrunk[:, None]), (room + shrunk).T

@@ -100,7 +100,8 @@ def _grasps(motion: Motion) -> Iterator[Handling]:
         travel = _separation(objects[:1], objects).max(axis=0)
         grip = (objects.inverse() @ hands).position
         slip = np.linalg.norm(grip - np.median(grip, axis=0), axis=-1).max(axis=0)
-        held = np.flatnonzero((travel > MOVED) & (slip < travel / 2))
+        left = _separation(objects[0], objects[-1]) > MOVED
+        held = np.flatnonzero(left & (slip < travel / 2))
         if len(held):
             yield Handling(start, end, int(held[slip[held].argmin()]), grasped=True)
 

@@ -8,14 +8,18 @@ import numpy as np
 from planrl.embodiment import OPEN, split_action
 from planrl.errors import InputError
 from planrl.navigation.handlings import SETTLING, Handling, Motion, common_handlings
+from planrl.navigation.reshaping import raised, straight_up
 from planrl.navigation.stages import BASE, Passage, Stage
 from planrl.poses import Pose
 from planrl.solids import Shapes
 
 AGREEMENT = 0.005
 """References whose endings scatter by no more than this beyond the best one's are as good."""
+GOAL = 0.08
+"""An object this near to every ending is as good too."""
 GAP = 0.015
 """Between two shapes that are clear of each other."""
+RISES = (0, 0.01, 0.02, 0.03, 0.04)
 CLOSING = 10
 """Steps that fingers may take to follow a command."""
 
@@ -37,16 +41,16 @@ def find_stages(motions: Sequence[Motion], shapes: Shapes | None, clearance: flo
             f"the demonstrations disagree: only {len(cutters)} of {len(motions)} move the same "
             "objects in the same order"
         )
-    count = len(cutters[0].handlings)
-    found = [stage for index in range(count) for stage in _work(cutters, index)]
+    count, starts = len(cutters[0].handlings), Pose.stack([each.objects[0] for each in motions])
+    found = [stage for index in range(count) for stage in _work(cutters, index, starts)]
     *earlier, last = found or [_reaching(cutters)]
     return [*earlier, replace(last, last=True)]
 
 
-def _work(cutters: Sequence["_Cutter"], index: int) -> Iterator[Stage]:
+def _work(cutters: Sequence["_Cutter"], index: int, starts: Pose) -> Iterator[Stage]:
     moved = cutters[0].handlings[index].object
     reference = _best_reference([cutter.endings(index) for cutter in cutters], moved)
-    if reference != moved and not _belong_together(cutters, moved, reference):
+    if reference != moved and not _belong_together(starts, moved, reference):
         yield Stage(moved, moved, "grasp", [cutter.grasp(index) for cutter in cutters])
         passages = [cutter.release(index, reference) for cutter in cutters]
         yield Stage(moved, reference, "release", passages)
@@ -54,11 +58,10 @@ def _work(cutters: Sequence["_Cutter"], index: int) -> Iterator[Stage]:
         yield Stage(moved, moved, "move", [cutter.move(index) for cutter in cutters])
 
 
-def _belong_together(cutters: Sequence["_Cutter"], moved: int, reference: int) -> bool:
-    """Whether every demonstration begins with the two alike, as a door and its frame are."""
-    if reference == BASE or len(cutters) < 3:
+def _belong_together(starts: Pose, moved: int, reference: int) -> bool:
+    """Whether two of the objects `[N, K]` always begin alike, as a door and its frame do."""
+    if reference == BASE or len(starts) < 3:
         return False
-    starts = Pose.stack([each.motion.objects[0] for each in cutters])
     places = starts[:, moved].inverse().apply(starts.position[:, reference])
     return bool(np.linalg.norm(places - np.median(places, axis=0), axis=1).max() < 2 * AGREEMENT)
 
@@ -80,7 +83,10 @@ def _best_reference(endings: Sequence[np.ndarray], own: int) -> int:
     last, agree best. Of those that agree as well, it is the nearest."""
     ends = np.array(endings)
     scatter = np.linalg.norm(ends - np.median(ends, axis=0), axis=-1).mean(axis=0)
-    good = np.flatnonzero(scatter <= 1.5 * scatter.min() + AGREEMENT)
+    # Demonstrations stop where they succeed, which may be anywhere around a goal.
+    goals = (np.linalg.norm(ends, axis=-1).max(axis=0) < GOAL) & (scatter < GOAL / 2)
+    goals[own] = False
+    good = np.flatnonzero(goals | (scatter <= 1.5 * scatter.min() + AGREEMENT))
     best = int(good[np.linalg.norm(ends[:, good], axis=-1).mean(axis=0).argmin()])
     return BASE if best == len(scatter) - 1 else best
 
@@ -115,7 +121,8 @@ class _Cutter:
     def grasp(self, index: int) -> Passage:
         start, end, moved, _ = self.handlings[index]
         lifted = self._leaves(self.motion.objects[:, moved], start, end)
-        return self._cut(index, self._approach(index), start, lifted, self._frame(start, moved))
+        frame = self._frame(start, moved)
+        return straight_up(self._cut(index, self._approach(index), start, lifted, frame))
 
     def move(self, index: int) -> Passage:
         start, end, moved, _ = self.handlings[index]
@@ -126,7 +133,17 @@ class _Cutter:
         _, end, moved, _ = self.handlings[index]
         begin = self._last_clear(moved, end, reference)
         away = self._leaves(self.motion.hands, end, self._next(index))
-        return self._cut(index, begin, end, away, self._frame(begin, reference))
+        passage = self._cut(index, begin, end, away, self._frame(begin, reference))
+        return raised(passage, self._headroom(index, begin))
+
+    def _headroom(self, index: int, frame: int) -> float:
+        """Return how much higher a lifted object would have to be to clear the other objects. A
+        demonstration may skim over them, as no replay could without catching on one."""
+        start, _, moved, _ = self.handlings[index]
+        heights = self.motion.objects.position[[start, frame], moved, 2]
+        others = set(range(self.motion.objects.position.shape[1])) - {moved}
+        rises = RISES if heights[1] > heights[0] + self._clearance / 2 else ()
+        return next((r for r in rises if all(self._clear(frame, moved, o, r) for o in others)), 0)
 
     def _approach(self, index: int) -> int:
         start, _, moved, _ = self.handlings[index]
@@ -146,13 +163,13 @@ class _Cutter:
         frames = (frame for frame in frames if self._clear(frame, held, goal))
         return next(frames, max(0, min(self._done, contact - 1)))
 
-    def _clear(self, frame: int, held: int | None, goal: int) -> bool:
+    def _clear(self, frame: int, held: int | None, goal: int, rise: float = 0) -> bool:
         if (shapes := self._shapes) is None:
             return True
         centres, radii = (shapes.hand if held is None else shapes.objects[held]).spheres(0.01)
         near = shapes.scenery if goal == BASE else shapes.objects[goal]
         pose = self.motion.hands[frame] if held is None else self.motion.objects[frame, held]
-        own = self._frame(frame, goal).inverse() @ pose
+        own = self._frame(frame, goal).inverse() @ Pose.at((0, 0, rise)) @ pose
         return bool(
             (near.distances(own.apply(centres)) - radii[:, None]).min(initial=np.inf) >= GAP
         )

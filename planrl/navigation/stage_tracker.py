@@ -11,7 +11,7 @@ from planrl.embodiment import Embodiment
 from planrl.navigation import stages
 from planrl.navigation.attempts import Attempt, Pacing, choose
 from planrl.navigation.handlings import Motion
-from planrl.navigation.segmenting import find_stages
+from planrl.navigation.segmenting import GAP, find_stages
 from planrl.navigation.stages import BASE, LEVER, Stage
 from planrl.observations import Observation, hand_pose
 from planrl.poses import Pose
@@ -141,6 +141,13 @@ class StageTracker:
         centres, radii = self._shapes.hand.spheres()
         return lambda hand: (radii[:, None] - others.distances(hand.apply(centres))).max(initial=0)
 
+    def _lifted_clear(self, stage: Stage) -> bool:
+        if self._shapes is None:
+            return True
+        placed = [each.placed(self._objects[i]) for i, each in enumerate(self._shapes.objects)]
+        centres, radii = placed.pop(stage.object).spheres()
+        return bool((Solid.join(placed).distances(centres) - radii[:, None]).min(initial=1) > GAP)
+
     def _next_stage(self, attempt: Attempt) -> int | None:
         """Return the index of the stage to begin now, or None to go on with this attempt."""
         index, stage = self._index, self.stages[self._index]
@@ -165,7 +172,8 @@ class StageTracker:
             if stage.ends_with == "grasp":
                 self._rest = self._rest if holds else held
                 enough = self._clearance / (1 if attempt.overrun < 0 else 2)
-                if holds and held.distance_to(self._rest) > enough:
+                taken = holds and held.distance_to(self._rest) > enough
+                if taken and (attempt.overrun >= 0 or self._lifted_clear(stage)):
                     return index + 1
             elif follows and attempt.overrun >= 0 and self._placed(stage):
                 return index + 1

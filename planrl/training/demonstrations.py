@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from planrl.datasets.adapting.demonstrations import load_demonstrations
 from planrl.errors import InputError
 from planrl.navigation import StageTracker
 from planrl.navigation.handlings import Motion
+from planrl.navigation.stages import BASE
 from planrl.networks.lesson import tensors
 from planrl.observations import hand_pose, seen_shapes
 from planrl.perception.objects.tracker import ObjectTracker
@@ -101,7 +103,10 @@ class Demonstrations:
             return self.whole
         try:
             fit_stages(stages, self.perceived)
-            perception.check_distinct([i for s in stages.stages for i in (s.object, s.reference)])
+            used = {i for each in stages.stages for i in (each.object, each.reference)} - {BASE}
+            perception.check_distinct(used)
+            if (clear := perception.shows(used)).any() and not clear.all():
+                fit_stages(stages, list(compress(self.perceived, clear)))
         except InputError as error:
             raise InputError(f"{error}; see {picture}" if picture else str(error)) from None
         finally:

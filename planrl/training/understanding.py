@@ -65,7 +65,7 @@ def _draw_one(axes: Any, tracker: ObjectTracker, stages: Sequence[Stage], episod
     for index, stage in enumerate(stages):
         for passage in stage.passages:
             way = passage.reference.apply(passage.hands.position)
-            if np.linalg.norm(hand[:, None] - way, axis=2).min(axis=0).max() < 1e-5:
+            if np.linalg.norm(hand - way[passage.contact], axis=1).min() < 1e-6:
                 (right, down), used = _on_screen(view, way), True
                 axes.plot(right, down, color=_colour(index), linewidth=2)
                 disc = {"boxstyle": "circle", "facecolor": _colour(index), "pad": 0.15}

@@ -7,6 +7,7 @@ perception: objects
 stages: demonstrated
 modenet: stages
 navnet: stages
+planner: {warm_start: true}  # Among what the cameras see, the way may be narrow.
 navigator: {hand_over_frames: 1, max_steps: 120}
 encoder: stages
 bc: replay

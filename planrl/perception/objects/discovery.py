@@ -1,7 +1,7 @@
 """Telling the objects from the fixed scene in the demonstrations' first frames.
 
-What lies elsewhere in another demonstration is an object, and so is a small thing that the hand
-comes to. Lengths are in metres.
+What lies elsewhere in another demonstration, or at the end of its own, is an object. So is a small
+thing that the hand comes near. Lengths are in metres.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,7 +15,7 @@ from planrl.perception.objects.clouds import Cloud, hues, within
 from planrl.perception.objects.landmarks import Landmarks
 from planrl.perception.objects.space import Occupancy, Region
 from planrl.perception.objects.templates import GRAIN, Template
-from planrl.perception.objects.views import View, evidence
+from planrl.perception.objects.views import View, evidence, tolerance
 from planrl.poses import Pose
 from planrl.solids import Solid
 
@@ -28,21 +28,22 @@ _RELIABLE = 0.45
 _REACH, _BELOW = 0.4, 0.1
 """How far the region goes beyond the demonstrations' hand, and beneath the table."""
 _GAP, _LEAST = 0.013, 10
-_BESIDE = 0.025
+_BESIDE, _MARK = 0.025, 0.05
 _GONE = 0.1
 """The share of a thing's points that are refuted elsewhere, if it has moved."""
-_LARGEST, _MET = 0.4, 0.05
+_LARGEST, _MET = 0.4, 0.15
 """A fixed thing is an object if it is no larger than this, and the hand comes this near."""
 _SOURCES, _JUDGES = 3, 5
 """The demonstrations that propose objects, and that the proposals are tried on."""
 
 
 class Opening(NamedTuple):
-    """A demonstration's first frame, and where its hand then goes, `[T + 1, 3]`."""
+    """A demonstration's first frame, where its hand then goes, `[T + 1, 3]`, and its last frame."""
 
     views: Sequence[View]
     body: Solid
     hand: np.ndarray
+    last: Sequence[View]
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class Findings:
     Attributes:
         scenery: What stands on the table, and is no object.
         starts: `[K, N]`, each object's pose as each demonstration begins.
-        scores: `[K]`, what each usually scores there.
+        scores: `[K, N]`, what it scores there.
+        marks: `[K]` bool, whether it is small and hangs in the air, as a drawn goal does.
         twinned: `[K]` bool, whether something else in the scene looks the same.
     """
 
@@ -62,6 +64,7 @@ class Findings:
     templates: Sequence[Template]
     starts: Pose
     scores: np.ndarray
+    marks: np.ndarray
     twinned: np.ndarray
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -70,6 +73,7 @@ class Findings:
             "landmarks": self.landmarks.as_rows(),
             "scenery": self.scenery.as_rows(),
             "scores": self.scores,
+            "marks": self.marks,
             "twinned": self.twinned,
             "starts.position": self.starts.position,
             "starts.rotation": self.starts.rotation,
@@ -89,6 +93,7 @@ class Findings:
             [Template(cloud, turns=turns) for cloud in clouds],
             starts,
             arrays["scores"],
+            arrays["marks"],
             arrays["twinned"],
         )
 
@@ -111,6 +116,8 @@ def discover(openings: Sequence[Opening], *, turns: bool) -> Findings:
     proposals, fixed = [], []
     for index, cloud in enumerate(standing[:_SOURCES]):
         still, gone = _compared(cloud, openings, index)
+        gone |= evidence(openings[index].last, cloud.points, hues(cloud.colours)).refuted
+        still &= ~gone
         things = list(_things(cloud, still, gone, openings[index].hand))
         proposals += [(index, cloud[thing]) for thing in things]
         for thing in things:
@@ -131,14 +138,27 @@ def discover(openings: Sequence[Opening], *, turns: bool) -> Findings:
     for template, poses in zip(templates, starts, strict=True):
         background = background[~template.covers(poses[0], background.points, _GAP)]
         for pose in poses[:_SOURCES]:
-            scenery = scenery[~template.covers(pose, scenery.points, GRAIN)]
+            scenery = scenery[~template.covers(pose, scenery.points, 2 * GRAIN)]
     landmarks = Landmarks.among(background, region.table)
     poses = Pose.stack(list(map(Pose.stack, starts)))
     twinned = [_has_twin(each, poses[i], openings, scenes) for i, each in enumerate(templates)]
     views = [each.views for each in openings]
     scores = [list(map(each.judge, views, scenes, starts[i])) for i, each in enumerate(templates)]
-    usual = np.median(scores, axis=1)
-    return Findings(region, landmarks, scenery, templates, poses, usual, np.array(twinned))
+    marks = [_hangs(each, poses[i], views, region.table) for i, each in enumerate(templates)]
+    return Findings(
+        region, landmarks, scenery, templates, poses, *map(np.array, (scores, marks, twinned))
+    )
+
+
+def _hangs(template: Template, poses: Pose, views: Sequence[Sequence[View]], table: float) -> bool:
+    """Whether it is small, and the cameras see through the space all around it."""
+    points = template.cloud.points
+    if np.ptp(points, axis=0).max() > _MARK or poses.position[:, 2].min() < table + _MARK:
+        return False
+    shell = 0.7 * _MARK * np.vstack([np.eye(3), -np.eye(3)])
+    looks = [view.look_up(poses.position[i] + shell) for i, own in enumerate(views) for view in own]
+    free = [(measured > ahead + tolerance(ahead)) | (measured == 0) for _, ahead, measured in looks]
+    return bool(np.any(free, axis=0).sum() >= 5)  # It hides one side itself.
 
 
 def _has_twin(

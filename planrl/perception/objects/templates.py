@@ -56,6 +56,10 @@ class Template:
         """Return some of its points `[N, 3]` in the base frame."""
         return moved(pose, self._probes.points)
 
+    def surface(self, pose: Pose) -> np.ndarray:
+        """Return points `[N, 3]` on every part of it, in the base frame."""
+        return moved(pose, self._coarse)
+
     def corners(self, pose: Pose, margin: float) -> np.ndarray:
         """Return those `[8, 3]` of a box around it, in the base frame."""
         signs = 2 * np.indices((2, 2, 2)).reshape(3, -1).T - 1
@@ -158,6 +162,10 @@ class Template:
         order = np.argsort(np.minimum(angles, _YAWS - angles) / _YAWS - counts)
         order = order[: _CANDIDATES * (5 if self.turns else 1)]
         return Pose(places[order], turns.rotation[angles[order]])
+
+    @cached_property
+    def _coarse(self) -> np.ndarray:
+        return self.cloud.thinned(4 * GRAIN).points
 
     @cached_property
     def _normals(self) -> np.ndarray:

@@ -11,6 +11,7 @@ from planrl.errors import InputError
 from planrl.observations import Observation, gripper_opening, hand_pose, hand_position
 from planrl.perception.objects.clouds import Cloud, within
 from planrl.perception.objects.discovery import (
+    FOUND,
     MOST_OBJECTS,
     ROBOT_MARGIN,
     Findings,
@@ -44,7 +45,7 @@ class ObjectTracker:
     - `objects` `[8, 7]`: the poses. An object's frame is in its middle, and upright at rest. Its
       angle is measured only if the hand can turn. Spare rows hold the base's own pose.
     - `object_boxes` `[8, 16, 6]`: boxes around each in its own frame, as their lowest and highest
-      corners. Spare rows are zero.
+      corners. Spare rows are zero. A goal that is only drawn in the air has boxes of no size.
     - `obstacles` `[128, 6]`: boxes around all else that it has seen, the table first.
     - `changes` `[1]`: a count that rises when the obstacles do.
     """
@@ -68,15 +69,20 @@ class ObjectTracker:
         """Learn the objects from each demonstration's observations, `[T + 1, ...]` for each key."""
         openings = []
         for frames in demonstrations:
-            first = {key: column[0] for key, column in frames.items()}
-            views = [View.of(first, camera) for camera in self._cameras]
-            openings.append(Opening(views, Solid.from_rows(first["body"]), hand_position(frames)))
+            first, last = ({key: column[at] for key, column in frames.items()} for at in (0, -1))
+            views, ends = ([View.of(each, c) for c in self._cameras] for each in (first, last))
+            body = Solid.from_rows(first["body"])
+            openings.append(Opening(views, body, hand_position(frames), ends))
         self._take(discover(openings, turns=self._turns))
 
     @property
     def names(self) -> list[str]:
         """A few words for each object, such as `red object`."""
         return colour_names([each.cloud.colours for each in self.findings.templates])
+
+    def shows(self, used: Collection[int]) -> np.ndarray:
+        """Return `[N]` bool: whether each demonstration's first frame shows all these objects."""
+        return (self.findings.scores[list(used)] >= FOUND).all(axis=0)
 
     def check_distinct(self, used: Collection[int]) -> None:
         """Raise `InputError` if one of these objects looks like something else in the scene."""
@@ -118,7 +124,7 @@ class ObjectTracker:
         if first:
             self._obstacles.reset()
             self._tracks = [
-                Track(template, findings.starts[index], findings.scores[index])
+                Track(template, findings.starts[index], np.median(findings.scores[index]))
                 for index, template in enumerate(findings.templates)
             ]
 
@@ -152,6 +158,8 @@ class ObjectTracker:
             table = region.table - findings.starts.position[index, :, 2].min()
             floor = min(lowest, table) if lowest < table + _OWN else lowest
             self._object_boxes[index] = columns(points, floor, 0.01, OBJECT_BOXES)
+            if findings.marks[index]:
+                self._object_boxes[index, :, 3:] = self._object_boxes[index, :, :3]
         self._obstacles = Obstacles(region, findings.scenery.points)
 
     def _loose(self, around: np.ndarray | None = None, stride: int = 1) -> Cloud:

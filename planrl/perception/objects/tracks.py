@@ -11,14 +11,18 @@ from planrl.perception.objects.views import View
 from planrl.poses import Pose
 from planrl.solids import Solid
 
-TOUCH = 0.012
-"""A link this near to an object may be moving it."""
+_NEAR, _TOUCH = 0.04, 0.015
+"""A link this near to an object may be moving it; and this near, it is likely to be."""
 _HABIT = 0.06
 """What the usual case counts for in a score: closed fingers carry, and open ones do not."""
 _BETTER = 0.02
 """By how much a new pose must score higher, so that noise moves nothing."""
 _SURE = 0.75
 """The share of its usual score at which an object is certain to be what is seen."""
+_LIKELY, _GLIMPSE = 0.15, 0.12
+"""This near to where it has been, so low a score will do for an object that is missing."""
+_FIXED = 0.004
+"""An object that begins within this of one place in all demonstrations is first sought there."""
 _DOUBT = 0.02
 """With more than this share of its points refuted, an object in the hand may have slipped."""
 _GONE = 0.4
@@ -39,10 +43,11 @@ class Track:
     """
 
     def __init__(self, template: Template, starts: Pose, score: float) -> None:
-        self._sure = _SURE * score
+        self._sure, self._starts = _SURE * score, starts.position
         self.template, self._heights = template, heights_near(starts.position[:, 2])
         self.pose = self._rest = Pose.at(starts.position.mean(axis=0))
-        self._seen = self._certain = self._gone = False
+        self._home = starts[0] if np.ptp(starts.position, axis=0).max() < _FIXED else None
+        self._seen = self._certain = self._gone = self._touched = False
         self._grip: Pose | None = None
         self._usual: float | np.ndarray = 0.5  # Its recent score.
 
@@ -69,10 +74,10 @@ class Track:
         """
         if not self._seen:
             return
-        template, grip = self.template, self._grip
+        template, grip, carries = self.template, self._grip, closed and self._touched
         options = Pose.stack([self._rest] if grip is None else [self._rest, hand @ grip])
         fits = template.fit(views, options)
-        choice = int(np.argmax(fits.score + _HABIT * (np.arange(len(options)) == closed)))
+        choice = int(np.argmax(fits.score + _HABIT * (np.arange(len(options)) == carries)))
         pose, fit = options[choice], Fit(fits.seen[choice], fits.refuted[choice])
         self._usual += 0.1 * (fit.score - self._usual)
         worse = fit.score < self._usual - 2 * _BETTER or fit.refuted > _DOUBT
@@ -84,19 +89,34 @@ class Track:
         if fits.score[0] < fit.score - 0.25 or grip is None:
             self._rest = pose
         self.pose, self._gone = pose, bool(fit.refuted > _GONE)
-        touched = within(body, template.outline(pose), TOUCH).any()
-        self._grip = hand.inverse() @ pose if touched else None
+        near = within(body, points := template.outline(pose), _NEAR).any()
+        if near and not within(body, points, _TOUCH).any():
+            points = template.surface(pose)  # A thin handle may have none of the outline's.
+        self._touched = bool(near and within(body, points, _TOUCH).any())
+        self._grip = hand.inverse() @ pose if near else None
 
     def look_for(self, views: Sequence[View], scene: Cloud) -> None:
         """Move it to where it is seen among the scene's points, if that is clearly better."""
-        template, held = self.template, self._grip is not None
+        template, held = self.template, self._touched
+        home = None if self._seen else self._home
+        if home is not None and template.judge(views, scene, home) > self._sure / _SURE - _HABIT:
+            self.pose = self._rest = home  # Measuring it again would only add noise.
+            self._seen = True
         here = template.judge(views, scene, self.pose) if self._seen else -1
         self._certain |= here > self._sure or (held and here > FOUND)
-        if here > self._sure or (found := template.search(views, scene, self._heights)) is None:
+        # A door that has swung is refuted in part, and is still where it was.
+        stays = self._certain and template.fit(views, self.pose).seen > FOUND
+        if (
+            stays
+            or here > self._sure
+            or (found := template.search(views, scene, self._heights)) is None
+        ):
             return
         # While it is only hidden, something else may look a little like it.
-        least = self._sure if self._certain and not self._gone else FOUND
-        if found[1] > max(least, here + 0.1):
+        places = np.vstack([self._starts, self.pose.position])
+        likely = np.linalg.norm(places - found[0].position, axis=1).min() < _LIKELY
+        least = _GLIMPSE if likely and self.missing else self._sure
+        if (likely or self.missing) and found[1] > max(least, here + 0.1):
             self.pose = self._rest = found[0]
             self._seen, self._certain = True, found[1] > self._sure
-            self._gone, self._grip = False, None
+            self._gone, self._touched, self._grip = False, False, None
