@@ -130,7 +130,7 @@ class ObjectTracker:
 
         hand, opening = hand_pose(observation), gripper_opening(observation).item()
         self._widest = max(self._widest, opening)
-        for track in self._tracks:
+        for track in self._tracks if glancing else [t for t in self._tracks if t.at_hand]:
             track.follow(
                 self.views, hand, self._body, self._loose, closed=opening < 0.9 * self._widest
             )

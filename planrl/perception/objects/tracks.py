@@ -56,6 +56,11 @@ class Track:
         """Whether it has yet to be seen clearly, or is seen not to be at `pose`."""
         return self._gone or not self._certain
 
+    @property
+    def at_hand(self) -> bool:
+        """Whether the robot is near enough to move it."""
+        return self._grip is not None
+
     def follow(
         self,
         views: Sequence[View],

@@ -1,0 +1,122 @@
+"""Train and score `profile=objects`, one row of `results/objects.csv` for each score.
+
+Usage: python benchmarks/objects/measure.py PART... [--seeds N...] [--episodes N] [--only TASK...]
+
+Rows that are already there with as many episodes are skipped, and a stopped run is resumed. Several
+of these may run side by side, on different parts or seeds.
+"""
+
+import argparse
+import csv
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock
+
+import planrl
+from planrl.envs.metaworld.tasks import TASKS
+from planrl.files import write_table
+from planrl.runs.folder import RunFolder
+from planrl.runs.versions import processor
+
+TABLE = Path(__file__).parents[1] / "results" / "objects.csv"
+RUNS = Path("runs/published/objects")
+PAPER = ("assembly", "box-close", "coffee-push")
+ROBOSUITE = {"lift": 5000, "can": 5000, "stack": 5000, "door": 5000, "square": 20_000}
+ROBOSUITE |= {"nut-assembly": 30_000, "tool-hang": 30_000}
+TRIALS = ("disturbed", "restyled", "cluttered")
+METHODS = {
+    "planrl": [],
+    "replay": ["agent=null", "replay=null"],
+    "constant": ["modenet=constant"],
+    "straight-line": ["planner={name: straight-line, check: false}"],
+}
+"""The changes to a trained run that each method is scored with."""
+
+
+class Job(NamedTuple):
+    task: str
+    steps: int
+    """With none, the run is of the `replay` recipe."""
+    setting: str = "objects"
+    method: str = "planrl"
+
+
+def jobs(part: str) -> Iterator[Job]:
+    tried = [*((task, 3000) for task in PAPER), ("robosuite-can", ROBOSUITE["can"])]
+    fifty = [task for task in TASKS if not TASKS[task].obstacles]
+    others = [(setting, method) for method in list(METHODS)[1:] for setting in TRIALS]
+    yield from {
+        "paper": [Job(task, 3000) for task in PAPER],
+        "robosuite": [Job(f"robosuite-{task}", steps) for task, steps in ROBOSUITE.items()],
+        "robosuite-replay": [Job(f"robosuite-{task}", 0, method="replay") for task in ROBOSUITE],
+        "fifty": [Job(task, 3000) for task in fifty],
+        "fifty-replay": [Job(task, 0, method="replay") for task in fifty],
+        "trials": [Job(*run, setting) for run in tried for setting in TRIALS],
+        "baselines": [Job(*run, *other) for run in tried for other in others],
+    }[part]
+
+
+def trained(job: Job, seed: int) -> RunFolder:
+    folder = RunFolder(RUNS / f"{job.task}-{job.steps}-seed{seed}")
+    if folder.recipe.exists():
+        return planrl.resume(folder.path, cores=1)
+    words = [f"task={job.task}", "profile=objects", f"seed={seed}", f"steps={job.steps}"]
+    words += ["evaluation={episodes: 1, every: 0, videos: 0}", "env.trials=false"]
+    recipe = planrl.load_recipe("planrl" if job.steps else "replay", words)
+    return planrl.train(recipe, folder.path, cores=1)
+
+
+def measure(job: Job, seed: int, episodes: int) -> dict[str, object]:
+    row: dict[str, object] = job._asdict() | {"seed": seed, "episodes": episodes}
+    try:
+        run = trained(job, seed)
+    except planrl.InputError as error:  # The demonstrations were not understood.
+        return row | {"success": 0, "stages": f"refused: {str(error).partition('; see')[0]}"}
+    words = [*METHODS[job.method], f"env.trials={str(job.setting in TRIALS).lower()}"]
+    started, summary = time.monotonic(), run.read_summary()
+    result = planrl.evaluate_run(run.path, episodes, overrides=words, settings=[job.setting])
+    return row | {
+        "success": result["success"][job.setting],
+        "touched_obstacle": result["navigation"]["touched_obstacle"],
+        "no_path": result["navigation"]["no_path"],
+        "demonstration_steps": summary["demonstration_steps"],
+        "stages": "; ".join(summary["stages"]),
+        "run_seconds": round(summary["seconds"]),
+        "scoring_seconds": round(time.monotonic() - started),
+        "processor": processor("cpu"),
+    }
+
+
+def read_rows() -> dict[tuple[str, ...], dict]:
+    rows = csv.DictReader(TABLE.read_text().splitlines()) if TABLE.exists() else []
+    return {key_of(row): row for row in rows}
+
+
+def key_of(row: dict) -> tuple[str, ...]:
+    return tuple(str(row[name]) for name in (*Job._fields, "seed"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[3])
+    parser.add_argument("--episodes", type=int, default=100)
+    parser.add_argument("--only", nargs="+", help="tasks, or settings")
+    arguments = parser.parse_args()
+    wanted = [job for part in arguments.parts for job in jobs(part)]
+    for seed in arguments.seeds:
+        for job in wanted:
+            key = key_of(job._asdict() | {"seed": seed})
+            done = int(read_rows().get(key, {}).get("episodes", 0)) >= arguments.episodes
+            if done or (arguments.only and not {job.task, job.setting} & {*arguments.only}):
+                continue
+            print(row := measure(job, seed, arguments.episodes), flush=True)
+            with FileLock(RUNS / ".table.lock"):
+                write_table(TABLE, [each for _, each in sorted((read_rows() | {key: row}).items())])
+
+
+if __name__ == "__main__":
+    main()
