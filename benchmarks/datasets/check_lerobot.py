@@ -87,7 +87,7 @@ def check_generated(folder: Path, task: str, camera: str, fps: float) -> None:
 def check_poses(folder: Path) -> None:
     """The objects' true poses are there by name, and are not among a policy's inputs."""
     ours, theirs, key = folder / "stack.hdf5", folder / "stack", "complementary_info.object_poses"
-    demos("generate", "task=robosuite-stack", "--episodes", 4, "--out", ours)
+    demos("generate", "task=robosuite-stack", "profile=state", "--episodes", 4, "--out", ours)
     demos("export", ours, "--format", "lerobot", "--out", theirs)
     dataset = check_export(theirs, 20)
     assert key not in dataset_to_policy_features(dataset.features)

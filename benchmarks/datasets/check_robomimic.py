@@ -50,7 +50,7 @@ def train_on(
 
 def export(folder: Path, task: str) -> tuple[Path, Path]:
     ours, theirs = folder / f"{task}.hdf5", folder / f"{task}-export.hdf5"
-    demos("generate", f"task={task}", "--episodes", 2, "--out", ours)
+    demos("generate", f"task={task}", "profile=state", "--episodes", 2, "--out", ours)
     demos("export", ours, "--format", "robomimic", "--out", theirs)
     return ours, theirs
 
@@ -72,7 +72,7 @@ def check_round_trip(ours: Path, theirs: Path, task: str) -> Path:
     low_dim, again = theirs.with_stem(f"{task}-low-dim"), theirs.with_stem(f"{task}-again")
     script = [sys.executable, "-m", "robomimic.scripts.dataset_states_to_obs"]
     subprocess.run([*script, "--dataset", theirs, "--output_name", low_dim.name], check=True)
-    demos("import", low_dim, f"task={task}", "--out", again)
+    demos("import", low_dim, f"task={task}", "profile=state", "--out", again)
     with h5py.File(ours) as first, h5py.File(low_dim) as second, h5py.File(again) as third:
         for name, demo in first["data"].items():
             hands = second["data"][name]["obs/robot0_eef_pos"] - BASE

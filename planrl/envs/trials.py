@@ -25,7 +25,7 @@ CLUTTER_XML = "".join(
 """Fixed bodies for a model's world. They wait out of sight."""
 ROOM, GAP = 0.15, 0.06
 """How far clutter stands from the hand's start, the object and the goal; and from any shape."""
-_HEIGHTS = (0.15, 0.25)
+_HEIGHTS = (0.18, 0.26)
 _EDITED = (
     *("light_diffuse", "light_ambient", "light_specular"),
     *("geom_matid", "geom_rgba", "cam_quat"),
@@ -96,13 +96,17 @@ class Trials:
             route: `[3, 3]`: the hand's start, the object and where that has to go.
         """
         self._rng, self._starts = rng, self._data.xpos.copy()
-        gaps = np.linalg.norm(self._starts[self._loose] - route[1], axis=1)
-        if options.get("disturbed") and self._loose:
-            self._due = self._loose[gaps.argmin()], rng.random() < 0.5, rng.uniform(0.08, 0.14)
+        self._handle = np.zeros(3)  # From the object's middle to where it is held.
+        if self._loose:
+            handles = route[1] - self._starts[self._loose]
+            nearest = np.linalg.norm(handles, axis=1).argmin()
+            self._handle = handles[nearest]
+            if options.get("disturbed"):
+                self._due = self._loose[nearest], rng.random() < 0.5, rng.uniform(0.08, 0.14)
         if options.get("restyled"):
             self._restyle(rng)
         if options.get("cluttered"):
-            self._place_clutter(rng, route, gaps.min() if self._loose else 0)
+            self._place_clutter(rng, route)
         self._refresh()
 
     def step(self, hand: np.ndarray) -> bool:
@@ -116,7 +120,8 @@ class Trials:
         body, from_hand, near = self._due
         place = self._data.xpos[body]
         taken = np.linalg.norm(place - self._starts[body]) > 0.04
-        if (taken or (not from_hand and np.linalg.norm(place - hand) < near)) and self._shift(body):
+        closing_in = not from_hand and np.linalg.norm(place + self._handle - hand) < near
+        if (taken or closing_in) and self._shift(body):
             self._due = None
         return self._due is None
 
@@ -157,15 +162,11 @@ class Trials:
             turn = axis / np.linalg.norm(axis) * rng.uniform(0, KNOCK)
             mujoco.mju_quatIntegrate(model.camera(name).quat, turn, 1)
 
-    def _place_clutter(self, rng: np.random.Generator, route: np.ndarray, handle: float) -> None:
-        """Stand the first thing as near to the route as it may be, and the others anywhere.
-
-        Args:
-            handle: How far from its middle the object is held. The goal needs that much more room.
-        """
-        room = ROOM + np.array([0, 0, handle])
-        model, data, ends = self._model, self._data, route[:, :2]
-        line = np.linspace(ends[:-1], ends[1:], 40).reshape(-1, 2)
+    def _place_clutter(self, rng: np.random.Generator, route: np.ndarray) -> None:
+        """Stand the first thing as near to the route as it may be, and the others anywhere."""
+        model, data = self._model, self._data
+        line = np.linspace(route[:-1, :2], route[1:, :2], 40).reshape(-1, 2)
+        ends = np.vstack([route, route[2] + self._handle])[:, :2]
         for index, body in enumerate(self._things):
             spots = rng.uniform(ends.min(axis=0) - 0.3, ends.max(axis=0) + 0.3, (200, 2))
             if index == 0:
@@ -178,7 +179,7 @@ class Trials:
             model.body_quat[body] = np.cos(angle), 0, 0, np.sin(angle)
             model.geom_rgba[geom] = *rng.uniform(0.1, 1, 3), 1
             others = np.flatnonzero(self._solid & ~self._tables & (model.geom_bodyid != body))
-            for spot in spots[(np.linalg.norm(spots[:, None] - ends, axis=2) >= room).all(axis=1)]:
+            for spot in spots[(np.linalg.norm(spots[:, None] - ends, axis=2) >= ROOM).all(axis=1)]:
                 if (top := self._table_under(spot, margin=0.03)) is None:
                     continue
                 model.body_pos[body] = *spot, top + height - half

@@ -24,6 +24,8 @@ NAVIGATION_COLOUR = (86, 180, 233)
 INTERACTION_COLOUR = (230, 159, 0)
 SUCCESS_COLOUR = (0, 200, 140)
 OBJECT_COLOUR, OBSTACLE_COLOUR = (240, 228, 66), (204, 121, 167)
+_MARK = np.array([[-0.02] * 3, [0.02] * 3])
+"""The size at which an object is drawn that has none."""
 _TOP = [1, 3, 7, 5, 1]
 _EDGES = [*_TOP, 0, 2, 3, 2, 6, 7, 6, 4, 5, 4, 0]
 
@@ -81,7 +83,7 @@ def _boxes(observation: Observation) -> Iterator[tuple[np.ndarray, list[int], tu
     for corners in shapes.scenery.corners().swapaxes(0, 1)[1:]:  # The first is the table.
         yield corners, _TOP, OBSTACLE_COLOUR
     for solid, pose in zip(shapes.objects, observation["objects"], strict=False):
-        points = solid.corners().reshape(-1, 3)
+        points = solid.corners().reshape(-1, 3) if len(solid.poses) else _MARK
         whole = Solid.from_corners([points.min(axis=0), points.max(axis=0)])
         yield whole.placed(Pose.from_vector(pose)).corners()[:, 0], _EDGES, OBJECT_COLOUR
 

@@ -19,9 +19,11 @@ from planrl.envs import Simulator
 
 LIFT, PLACE = ["task=lift"], ["task=pick-and-place"]
 FOREIGN = foreign()
-STACK = ["task=robosuite-stack"]
+STACK = ["task=robosuite-stack", "profile=state"]
+DEPTH = ["task=push", "profile=objects"]
 SETTINGS = {
-    ("env", "metaworld"): [[f"task={task}"] for task in ("assembly", "box-close-wall", "reach")],
+    ("env", "metaworld"): [[f"task={task}"] for task in ("assembly", "box-close-wall", "reach")]
+    + [DEPTH],
     # These need the UR3e's observations: `holding`, and its cameras.
     ("env", "ur3e"): [LIFT, PLACE],
     ("frames", "staged"): [[], ["task=door-open"]],
@@ -35,7 +37,12 @@ SETTINGS = {
     ("perception", "state"): [FOREIGN],
     ("encoder", "state"): [[], FOREIGN],
     # These need the objects' poses, and are tried with a hand that turns.
-    ("env", "robosuite"): [STACK, ["task=robosuite-lift", "env.cameras=[agentview]"]],
+    ("env", "robosuite"): [
+        STACK,
+        ["task=robosuite-lift", "env.cameras=[agentview]", "profile=state"],
+    ],
+    ("stages", "demonstrated"): [STACK],
+    ("perception", "objects"): [DEPTH],
     ("perception", "oracle"): [STACK],
     ("modenet", "stages"): [STACK],
     ("navnet", "stages"): [STACK],

@@ -297,7 +297,7 @@ FAULTS = [
     ("logger", Overwrites, "critic_loss=731.625 of step 500"),
     ("logger", DropsLateColumns, "objects=0.875 of step 1000"),
 ]
-WORDS = dict.fromkeys((StaleObjects, NeverTurns), ("task=robosuite-stack",))
+WORDS = dict.fromkeys((StaleObjects, NeverTurns), ("task=robosuite-stack", "profile=state"))
 
 
 @pytest.fixture

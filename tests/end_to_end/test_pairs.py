@@ -25,7 +25,8 @@ from planrl.training.offline import Labels
 HOMES = [
     ("task=coffee-push", "env.size=32"),
     tuple(foreign(image="top")),
-    ("task=robosuite-lift", "env.cameras=[agentview]", "env.size=32"),
+    ("task=robosuite-lift", "profile=state", "env.cameras=[agentview]", "env.size=32"),
+    ("task=pick-place", "profile=objects", "env.trials=false"),
     ("task=pick-and-place",),
 ]
 """Recipes that work as they are. Each component is put into these."""

@@ -133,6 +133,36 @@ def test_a_hand_that_goes_to_no_object_is_refused():
         found(lambda shown, _: shown.go(np.array([0.5, 0, 0.2])))
 
 
+def test_demonstrations_that_disagree_are_refused():
+    def both(shown, seed):
+        return stack(to_a_mark(shown, seed), seed)
+
+    scripts = both, both, stack, to_a_mark, push
+    assert len(words(lambda shown, seed: scripts[seed](shown, seed))) == 4
+    with pytest.raises(InputError, match="only 2 of 5 move the same objects"):
+        found(lambda shown, seed: scripts[seed](shown, seed), count=5)
+
+
+def test_a_lift_goes_straight_up_wherever_the_demonstration_set_off_for():
+    def hasty(shown, _):
+        shown.grasp(0).go(shown.hand + np.array([0.05, 0, 0.1]), moving=0)
+        return shown.put(0, shown.objects[1] + (0, 0, 0.04))
+
+    for passage in found(hasty)[0].passages:
+        lift = passage.objects.position[-1] - passage.objects.position[passage.contact]
+        assert abs(lift[0]) < 0.005 and 0.08 < lift[2] < 0.1
+        assert not passage.actions[-3:, :2].any()
+
+
+def test_an_object_that_always_lies_the_same_way_to_its_goal_is_moved_in_one_stage():
+    def slide(shown, seed):
+        shown.objects[1] = shown.objects[0] + (0.2, 0, 0)
+        shown.frames = [(shown.hand, shown.objects.copy())]
+        return stack(shown, seed)
+
+    assert words(slide) == ["move a"]
+
+
 def test_stages_survive_being_stored():
     original = found(stack)
     arrays = stages.to_arrays(original)

@@ -20,8 +20,8 @@ ACTION_REPEAT = 2
 CAMERA = "corner2"
 CAMERA_POSITION = (0.75, 0.075, 0.7)
 POINTING_DOWN = (1, 0, 1, 0)
-ASIDE = 0.42
-"""In metres. A hand that starts over its object leaves no room for a thing in its way."""
+ASIDE = 0.37
+"""In metres, from the object. A hand that starts over its object leaves no room for a thing in its way."""
 
 
 class _Scene:
@@ -114,7 +114,13 @@ class _Scene:
         if random_start:
             self._start_from(np.clip(self.home + offset, scene.mocap_low, scene.mocap_high))
         if aside:
-            self._start_from(self.home * (0, 1, 1) + (np.copysign(ASIDE, offset[0]), offset[1], 0))
+            mujoco.mj_kinematics(self.model, self.data)
+            self.read_state()
+            side = np.sign(offset[0])
+            places = np.vstack([self.points[0], self.data.xpos[self.free_bodies]])
+            x, y, _ = places[(side * places[:, 0]).argmax()]
+            start = x + side * ASIDE, y + offset[1], self.home[2]
+            self._start_from(np.clip(start, scene.mocap_low, scene.mocap_high))
         # MetaWorld starts the box's lid 8 cm up in the air, so wait a quarter of a second.
         self._step_mujoco_simulation(np.array([-1.0, 1.0]), 100)
         mujoco.mj_forward(self.model, self.data)

@@ -23,6 +23,8 @@ MOST_OBJECTS = 8
 ROBOT_MARGIN = 0.008
 FOUND = 0.3
 """The least score of a template that is where it is said to be."""
+_ALIKE = 0.62
+"""The share of an object's own score at which another thing may be taken for it."""
 _RELIABLE = 0.45
 """An object scores this in most of the demonstrations that it was not taken from."""
 _REACH, _BELOW = 0.4, 0.1
@@ -170,7 +172,10 @@ def _has_twin(
         views, own = openings[index].views, poses[index]
         rest = scene[~template.covers(own, scene.points, _GAP)]
         other = template.search(views, rest, heights_near(poses.position[:, 2]))
-        votes.append(other is not None and other[1] > 0.9 * template.judge(views, scene, own))
+        if other is None or template.covers(own, template.outline(other[0]), _GAP).mean() > 0.2:
+            votes.append(False)
+        else:
+            votes.append(other[1] > _ALIKE * template.judge(views, scene, own))
     return bool(np.mean(votes) > 0.5)
 
 

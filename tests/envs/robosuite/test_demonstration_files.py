@@ -281,7 +281,8 @@ def test_a_hand_that_a_door_holds_back_is_not_taken_for_another_scale(make, tmp_
 @pytest.fixture(scope="module")
 def generated(robosuite, tmp_path_factory):
     path = tmp_path_factory.mktemp("generated") / "stack.hdf5"
-    assert main(["demos", "generate", "task=robosuite-stack", "demos=2", "--out", str(path)]) == 0
+    words = "task=robosuite-stack", "profile=state", "demos=2"
+    assert main(["demos", "generate", *words, "--out", str(path)]) == 0
     return path
 
 
@@ -309,6 +310,7 @@ def test_objects_are_matched_by_name(generated, make, tmp_path):
     np.testing.assert_equal([each.truth for each in found], [each.truth for each in dataset])
 
 
-def test_a_run_finds_its_stages_in_a_raw_file(collected, tiny_run):
-    run = tiny_run("planrl", "task=robosuite-lift", f"demos={collected}")
-    assert run.read_summary()["stages"] == ["move cube"]
+@pytest.mark.parametrize(("profile", "name"), [("state", "cube"), ("objects", "red object")])
+def test_a_run_finds_its_stages_in_a_raw_file(profile, name, collected, tiny_run):
+    words = "task=robosuite-lift", f"profile={profile}", "env.trials=false", f"demos={collected}"
+    assert tiny_run("planrl", *words).read_summary()["stages"] == [f"move {name}"]
