@@ -8,7 +8,6 @@ of these may run side by side, on different parts or seeds.
 
 import argparse
 import csv
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -76,7 +75,7 @@ def measure(job: Job, seed: int, episodes: int) -> dict[str, object]:
     except planrl.InputError as error:  # The demonstrations were not understood.
         return row | {"success": 0, "stages": f"refused: {str(error).partition('; see')[0]}"}
     words = [*METHODS[job.method], f"env.trials={str(job.setting in TRIALS).lower()}"]
-    started, summary = time.monotonic(), run.read_summary()
+    summary = run.read_summary()
     result = planrl.evaluate_run(run.path, episodes, overrides=words, settings=[job.setting])
     return row | {
         "success": result["success"][job.setting],
@@ -84,8 +83,6 @@ def measure(job: Job, seed: int, episodes: int) -> dict[str, object]:
         "no_path": result["navigation"]["no_path"],
         "demonstration_steps": summary["demonstration_steps"],
         "stages": "; ".join(summary["stages"]),
-        "run_seconds": round(summary["seconds"]),
-        "scoring_seconds": round(time.monotonic() - started),
         "processor": processor("cpu"),
     }
 

@@ -4,106 +4,32 @@ What lies elsewhere in another demonstration, or at the end of its own, is an ob
 thing that the hand comes near. Lengths are in metres.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from planrl.errors import InputError
 from planrl.perception.objects.clouds import Cloud, hues, within
+from planrl.perception.objects.findings import GAP, LEAST, Findings, Opening, heights_near
 from planrl.perception.objects.landmarks import Landmarks
+from planrl.perception.objects.selection import select
 from planrl.perception.objects.space import Occupancy, Region
 from planrl.perception.objects.templates import GRAIN, Template
 from planrl.perception.objects.views import View, evidence, tolerance
 from planrl.poses import Pose
-from planrl.solids import Solid
 
-MOST_OBJECTS = 8
 ROBOT_MARGIN = 0.008
-FOUND = 0.3
-"""The least score of a template that is where it is said to be."""
 _ALIKE = 0.62
 """The share of an object's own score at which another thing may be taken for it."""
-_RELIABLE = 0.45
-"""An object scores this in most of the demonstrations that it was not taken from."""
 _REACH, _BELOW = 0.4, 0.1
 """How far the region goes beyond the demonstrations' hand, and beneath the table."""
-_GAP, _LEAST = 0.013, 10
-_BESIDE, _MARK = 0.025, 0.05
+_MARK = 0.05
 _GONE = 0.1
 """The share of a thing's points that are refuted elsewhere, if it has moved."""
 _LARGEST, _MET = 0.4, 0.15
 """A fixed thing is an object if it is no larger than this, and the hand comes this near."""
-_SOURCES, _JUDGES = 3, 5
-"""The demonstrations that propose objects, and that the proposals are tried on."""
-
-
-class Opening(NamedTuple):
-    """A demonstration's first frame, where its hand then goes, `[T + 1, 3]`, and its last frame."""
-
-    views: Sequence[View]
-    body: Solid
-    hand: np.ndarray
-    last: Sequence[View]
-
-
-@dataclass(frozen=True)
-class Findings:
-    """What the demonstrations show, in the base frame.
-
-    Attributes:
-        scenery: What stands on the table, and is no object.
-        starts: `[K, N]`, each object's pose as each demonstration begins.
-        scores: `[K, N]`, what it scores there.
-        marks: `[K]` bool, whether it is small and hangs in the air, as a drawn goal does.
-        twinned: `[K]` bool, whether something else in the scene looks the same.
-    """
-
-    region: Region
-    landmarks: Landmarks
-    scenery: Cloud
-    templates: Sequence[Template]
-    starts: Pose
-    scores: np.ndarray
-    marks: np.ndarray
-    twinned: np.ndarray
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {
-            "region": np.array([*self.region.low, *self.region.high, self.region.table]),
-            "landmarks": self.landmarks.as_rows(),
-            "scenery": self.scenery.as_rows(),
-            "scores": self.scores,
-            "marks": self.marks,
-            "twinned": self.twinned,
-            "starts.position": self.starts.position,
-            "starts.rotation": self.starts.rotation,
-        } | {f"template.{i}": each.cloud.as_rows() for i, each in enumerate(self.templates)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray], *, turns: bool) -> "Findings":
-        starts, region = (
-            Pose(arrays["starts.position"], arrays["starts.rotation"]),
-            arrays["region"],
-        )
-        clouds = [Cloud.from_rows(arrays[f"template.{i}"]) for i in range(len(starts))]
-        return cls(
-            Region(region[:3], region[3:6], float(region[6])),
-            Landmarks.from_rows(arrays["landmarks"]),
-            Cloud.from_rows(arrays["scenery"]),
-            [Template(cloud, turns=turns) for cloud in clouds],
-            starts,
-            arrays["scores"],
-            arrays["marks"],
-            arrays["twinned"],
-        )
-
-
-def heights_near(shown: np.ndarray) -> tuple[float, float]:
-    """Return where to look for an object whose origin was at these heights."""
-    slack = 0.015 if np.ptp(shown) < 0.01 else 0.2
-    return float(shown.min() - slack), float(shown.max() + slack)
+_SOURCES = 3
+"""The demonstrations that propose objects."""
 
 
 def discover(openings: Sequence[Opening], *, turns: bool) -> Findings:
@@ -129,7 +55,7 @@ def discover(openings: Sequence[Opening], *, turns: bool) -> Findings:
     is_scenery = Occupancy(region, scenery.points)
     scenes = [cloud[~is_scenery(cloud.points)] for cloud in standing]
 
-    templates, starts = _best(proposals, openings, scenes, region, turns=turns)
+    templates, starts = select(proposals, openings, scenes, region, turns=turns)
     if not templates:
         raise InputError(
             "the cameras see no object in the demonstrations: nothing on the table lies elsewhere "
@@ -138,7 +64,7 @@ def discover(openings: Sequence[Opening], *, turns: bool) -> Findings:
     background = clouds[0].sample(12_000)
     background = background[_compared(background, openings, 0)[0]]
     for template, poses in zip(templates, starts, strict=True):
-        background = background[~template.covers(poses[0], background.points, _GAP)]
+        background = background[~template.covers(poses[0], background.points, GAP)]
         for pose in poses[:_SOURCES]:
             scenery = scenery[~template.covers(pose, scenery.points, 2 * GRAIN)]
     landmarks = Landmarks.among(background, region.table)
@@ -170,9 +96,9 @@ def _has_twin(
     votes = []
     for index, scene in enumerate(scenes[:_SOURCES]):
         views, own = openings[index].views, poses[index]
-        rest = scene[~template.covers(own, scene.points, _GAP)]
+        rest = scene[~template.covers(own, scene.points, GAP)]
         other = template.search(views, rest, heights_near(poses.position[:, 2]))
-        if other is None or template.covers(own, template.outline(other[0]), _GAP).mean() > 0.2:
+        if other is None or template.covers(own, template.outline(other[0]), GAP).mean() > 0.2:
             votes.append(False)
         else:
             votes.append(other[1] > _ALIKE * template.judge(views, scene, own))
@@ -213,7 +139,7 @@ def _things(
     cloud: Cloud, still: np.ndarray, gone: np.ndarray, hand: np.ndarray
 ) -> Iterator[np.ndarray]:
     """Yield the indices of each group of points that may be an object."""
-    for members in cloud.clusters(_GAP, _LEAST):
+    for members in cloud.clusters(GAP, LEAST):
         points = cloud.points[members]
         small = np.ptp(points, axis=0).max() < _LARGEST
         met = small and np.linalg.norm(points[:, None] - hand, axis=2).min() < _MET
@@ -221,112 +147,5 @@ def _things(
             yield members
         else:  # It may lie against the scenery.
             loose = members[~still[members]]
-            parts = (loose[part] for part in cloud[loose].clusters(_GAP * 0.7, 3 * _LEAST))
+            parts = (loose[part] for part in cloud[loose].clusters(GAP * 0.7, 3 * LEAST))
             yield from (part for part in parts if gone[part].mean() > _GONE)
-
-
-def _best(
-    proposals: Sequence[tuple[int, Cloud]],
-    openings: Sequence[Opening],
-    scenes: Sequence[Cloud],
-    region: Region,
-    *,
-    turns: bool,
-) -> tuple[list[Template], list[list[Pose]]]:
-    """Return the proposals that are found again in the other demonstrations, and their poses."""
-    anywhere = region.low[2], region.high[2]
-
-    def locate(template: Template, index: int, height: float) -> tuple[Pose, float] | None:
-        def within(heights: tuple[float, float]) -> tuple[Pose, float] | None:
-            return template.search(openings[index].views, scenes[index], heights)
-
-        found = within(heights_near(np.array([height])))
-        if found is None or found[1] < FOUND:
-            found = within(anywhere)
-        return found if found is not None and found[1] >= FOUND else None
-
-    tried = []
-    for source, cloud in proposals:
-        origin = Pose.at(cloud.points.mean(axis=0))
-        template = Template(cloud.placed(origin.inverse()), turns=turns)
-        found = [locate(template, i, origin.position[2]) for i in range(min(len(scenes), _JUDGES))]
-        scores = [each[1] if each else 0 for each in found]
-        if np.count_nonzero(scores) > len(scores) / 2:
-            tried.append((np.mean(scores) * len(cloud) ** 0.3, source, template, origin, found))
-
-    templates: list[Template] = []
-    starts: list[list[Pose]] = []
-
-    def taken(template: Template, pose: Pose, index: int) -> bool:
-        pairs, outline = zip(templates, starts, strict=True), template.outline(pose)
-        return any(t.covers(places[index], outline, _GAP).mean() > 0.4 for t, places in pairs)
-
-    for _, source, template, origin, found in sorted(tried, key=lambda each: -each[0]):
-        if taken(template, origin, source):
-            continue
-        found += [locate(template, i, origin.position[2]) for i in range(len(found), len(scenes))]
-        poses = [f[0] if f and not taken(template, f[0], i) else None for i, f in enumerate(found)]
-        poses[source] = origin
-        scores = [f[1] for i, f in enumerate(found) if f and poses[i] is not None and i != source]
-        if len(scenes) > 1 and sum(scores) < _RELIABLE * max(1, 0.7 * (len(scenes) - 1)):
-            continue
-        if (host := _host(template, poses, templates, starts)) is not None:
-            templates[host] = _joined(templates[host], starts[host], template, poses)
-        elif len(templates) < MOST_OBJECTS:
-            templates.append(_fused(template, poses, openings, scenes))
-            starts.append([origin if pose is None else pose for pose in poses])
-    return templates, starts
-
-
-def _host(
-    part: Template,
-    poses: Sequence[Pose | None],
-    templates: Sequence[Template],
-    starts: Sequence[Sequence[Pose]],
-) -> int | None:
-    """Return the object that a proposal lies at in most demonstrations, if any."""
-    for index, (template, places) in enumerate(zip(templates, starts, strict=True)):
-        beside = [
-            template.covers(place, part.outline(pose), _BESIDE).any()
-            for place, pose in zip(places, poses, strict=True)
-            if pose is not None
-        ]
-        if np.mean(beside) > 0.8:
-            return index
-    return None
-
-
-def _joined(
-    host: Template, places: Sequence[Pose], part: Template, poses: Sequence[Pose | None]
-) -> Template:
-    """Return the host with the part, if that is always at one place on it. Thin links between the
-    two, such as a handle's posts, may be too fine for the camera."""
-    pairs = zip(places, poses, strict=True)
-    mounts = Pose.stack([place.inverse() @ pose for place, pose in pairs if pose is not None])
-    if np.ptp(mounts.position, axis=0).max() > _GAP:
-        return host
-    return Template(
-        Cloud.join([host.cloud, part.cloud.placed(mounts[0])]).thinned(GRAIN), turns=host.turns
-    )
-
-
-def _fused(
-    template: Template,
-    poses: Sequence[Pose | None],
-    openings: Sequence[Opening],
-    scenes: Sequence[Cloud],
-) -> Template:
-    """Return the template with the sides that the other demonstrations show, and without what
-    they refute."""
-    sightings = [(pose, index) for index, pose in enumerate(poses) if pose is not None]
-    sides = [
-        scenes[index][template.covers(pose, scenes[index].points, 0.025)].placed(pose.inverse())
-        for pose, index in sightings
-    ]
-    cloud = Cloud.join([template.cloud, *sides]).thinned(GRAIN)
-    refuted = [
-        evidence(openings[index].views, cloud.placed(pose).points, hues(cloud.colours)).refuted
-        for pose, index in sightings
-    ]
-    kept = np.mean(refuted, axis=0) < 0.2
-    return Template(cloud[kept], turns=template.turns) if kept.sum() >= _LEAST else template

@@ -126,10 +126,17 @@ class Template:
             if rough and self.fit(views, best).score < self.fit(views, rough[0]).score / 3:
                 break
             rough.append(self.refine(best, scene, (0.02, 0.014)))
-        scores = np.array([self.judge(views, scene, pose) for pose in rough])
-        leaders = [i for i in np.argsort(-scores)[:4] if scores[i] > scores.max() - 0.12]
+
+        def merit(pose: Pose) -> float:
+            # The score favours angles at which the template's known sides face the camera.
+            refuted = float(self.fit(views, pose).refuted) if self.turns else 0
+            return self.judge(views, scene, pose) - 2 * refuted
+
+        merits = np.array(list(map(merit, rough)))
+        leaders = [i for i in np.argsort(-merits)[:4] if merits[i] > merits.max() - 0.12]
         poses = [self.refine(rough[i], scene, (0.014, 0.012, 0.01, 0.01)) for i in leaders]
-        return max(((pose, self.judge(views, scene, pose)) for pose in poses), key=lambda p: p[1])
+        best = max(poses, key=merit)
+        return best, self.judge(views, scene, best)
 
     def judge(self, views: Sequence[View], scene: Cloud, pose: Pose) -> float:
         """Return the score of a pose, less the share of foreign points around it. Without those,

@@ -10,13 +10,12 @@ from planrl.embodiment import Embodiment
 from planrl.errors import InputError
 from planrl.observations import Observation, gripper_opening, hand_pose, hand_position
 from planrl.perception.objects.clouds import Cloud, within
-from planrl.perception.objects.discovery import (
+from planrl.perception.objects.discovery import ROBOT_MARGIN, discover
+from planrl.perception.objects.findings import (
     FOUND,
     MOST_OBJECTS,
-    ROBOT_MARGIN,
     Findings,
     Opening,
-    discover,
 )
 from planrl.perception.objects.naming import colour_names
 from planrl.perception.objects.obstacles import OBSTACLE_BOXES, Obstacles

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from planrl.perception.objects.clouds import Cloud, within
-from planrl.perception.objects.discovery import FOUND, heights_near
+from planrl.perception.objects.findings import FOUND, heights_near
 from planrl.perception.objects.templates import Fit, Template
 from planrl.perception.objects.views import View
 from planrl.poses import Pose
