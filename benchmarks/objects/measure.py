@@ -25,7 +25,7 @@ RUNS = Path("runs/published/objects")
 PAPER = ("assembly", "box-close", "coffee-push")
 ROBOSUITE = {"lift": 5000, "can": 5000, "stack": 5000, "door": 5000, "square": 20_000}
 ROBOSUITE |= {"nut-assembly": 30_000, "tool-hang": 30_000}
-TRIALS = ("disturbed", "restyled", "cluttered")
+VARIATIONS = ("disturbed", "restyled", "cluttered")
 METHODS = {
     "planrl": [],
     "replay": ["agent=null", "replay=null"],
@@ -46,14 +46,14 @@ class Job(NamedTuple):
 def jobs(part: str) -> Iterator[Job]:
     tried = [*((task, 3000) for task in PAPER), ("robosuite-can", ROBOSUITE["can"])]
     fifty = [task for task in TASKS if not TASKS[task].obstacles]
-    others = [(setting, method) for method in list(METHODS)[1:] for setting in TRIALS]
+    others = [(setting, method) for method in list(METHODS)[1:] for setting in VARIATIONS]
     yield from {
         "paper": [Job(task, 3000) for task in PAPER],
         "robosuite": [Job(f"robosuite-{task}", steps) for task, steps in ROBOSUITE.items()],
         "robosuite-replay": [Job(f"robosuite-{task}", 0, method="replay") for task in ROBOSUITE],
         "fifty": [Job(task, 3000) for task in fifty],
         "fifty-replay": [Job(task, 0, method="replay") for task in fifty],
-        "trials": [Job(*run, setting) for run in tried for setting in TRIALS],
+        "variations": [Job(*run, setting) for run in tried for setting in VARIATIONS],
         "baselines": [Job(*run, *other) for run in tried for other in others],
     }[part]
 
@@ -63,7 +63,7 @@ def trained(job: Job, seed: int) -> RunFolder:
     if folder.recipe.exists():
         return planrl.resume(folder.path, cores=1)
     words = [f"task={job.task}", "profile=objects", f"seed={seed}", f"steps={job.steps}"]
-    words += ["evaluation={episodes: 1, every: 0, videos: 0}", "env.trials=false"]
+    words += ["evaluation={episodes: 1, every: 0, videos: 0}", "env.variations=false"]
     recipe = planrl.load_recipe("planrl" if job.steps else "replay", words)
     return planrl.train(recipe, folder.path, cores=1)
 
@@ -74,7 +74,7 @@ def measure(job: Job, seed: int, episodes: int) -> dict[str, object]:
         run = trained(job, seed)
     except planrl.InputError as error:  # The demonstrations were not understood.
         return row | {"success": 0, "stages": f"refused: {str(error).partition('; see')[0]}"}
-    words = [*METHODS[job.method], f"env.trials={str(job.setting in TRIALS).lower()}"]
+    words = [*METHODS[job.method], f"env.variations={str(job.setting in VARIATIONS).lower()}"]
     summary = run.read_summary()
     result = planrl.evaluate_run(run.path, episodes, overrides=words, settings=[job.setting])
     return row | {

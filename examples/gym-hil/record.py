@@ -2,7 +2,7 @@
 
 The script varies its pace, its way to the cube and its grasp, and now and then closes too early.
 
-Usage: python examples/gym-hil/record.py [FILE] [EPISODES]
+Usage: python examples/gym-hil/record.py [FILE] [EPISODES] [depth]
 """
 
 import itertools
@@ -15,6 +15,7 @@ import numpy as np
 
 import planrl
 from planrl.data.episode import Episode, EpisodeRecorder
+from planrl.envs import DrawCameras
 
 OPEN, CLOSE = 0.0, 2.0
 REACH = 0.025
@@ -72,7 +73,9 @@ if __name__ == "__main__":
     if sys.platform == "linux":  # gym-hil opens a camera even when it draws nothing.
         os.environ.setdefault("MUJOCO_GL", "osmesa")
     arguments = {"random_block_position": True, "reset_delay_seconds": 0}
-    with gym.make("gym_hil:gym_hil/PandaPickCube-v0", **arguments) as env:
+    with gym.make("gym_hil:gym_hil/PandaPickCube-v0", **arguments) as plain:
+        with_depth = sys.argv[3:] == ["depth"]
+        env = DrawCameras(plain, ["front"], size=224, robot="link0") if with_depth else plain
         tries = (play(env, seed) for seed in itertools.count())
         episodes = itertools.islice((each for each in tries if each.terminated), count)
         print(planrl.write_dataset(path, episodes, {"fps": 10}), "episodes in", path)

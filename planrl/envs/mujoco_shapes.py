@@ -45,6 +45,14 @@ def bounding_solid(
     return Solid(frame.inverse() @ Pose(centres, rotations), (high - low) / 2)
 
 
+def subtree(model: mujoco.MjModel, body: str | int) -> np.ndarray:
+    """Return `[nbody]` bool: a body, and all that it carries."""
+    inside = np.arange(model.nbody) == model.body(body).id
+    for child in range(1, model.nbody):  # Parents come first.
+        inside[child] |= inside[model.body_parentid[child]]
+    return inside
+
+
 def link_boxes(model: mujoco.MjModel, robot: np.ndarray) -> tuple[np.ndarray, Solid]:
     """Return a robot's moving bodies `[B]`, and a box around the geoms of each, in its own frame.
 

@@ -28,7 +28,7 @@ class Sensors:
         cameras: MuJoCo's name for each, by its name in the observation.
         size: The frames' height and width in pixels.
         robot: `[nbody]` bool, the robot's bodies.
-        hand: The open gripper and the wrist, in the hand's frame.
+        hand: The open gripper and the wrist, in the hand's frame, if that is known.
         errors: Whether the depth has a real camera's errors.
         upside_down: Whether the cameras are mounted so. Their frames are then turned upright.
     """
@@ -39,7 +39,7 @@ class Sensors:
         cameras: Mapping[str, str],
         size: int,
         robot: np.ndarray,
-        hand: Solid,
+        hand: Solid | None = None,
         *,
         errors: bool = True,
         upside_down: bool = False,
@@ -56,10 +56,10 @@ class Sensors:
             self._mounts[name] = camera.bodyid.item(), mount @ _ROLLED if upside_down else mount
         self._links, self._boxes = link_boxes(model, robot)
         self.specs = tuple(self._spec(name, size) for name in cameras)
-        self._hand = hand.as_rows().astype(np.float32)
-        self.spaces = {
+        self._fixed = {} if hand is None else {"hand_shape": hand.as_rows().astype(np.float32)}
+        self.spaces: dict[str, gym.Space] = {
             key: gym.spaces.Box(-np.inf, np.inf, (len(boxes), 15), np.float32)
-            for key, boxes in {"body": self._links, "hand_shape": self._hand}.items()
+            for key, boxes in {"body": self._links, **self._fixed}.items()
         }
         for name in cameras:
             self.spaces[name] = gym.spaces.Box(0, 255, (size, size, 3), np.uint8)
@@ -75,7 +75,7 @@ class Sensors:
         """Return the entries, given the robot's base frame in MuJoCo's world."""
         bodies = base.inverse() @ Pose(data.xpos, data.xmat.reshape(-1, 3, 3))
         body = Solid(bodies[self._links] @ self._boxes.poses, self._boxes.half_sizes)
-        entries = {"body": body.as_rows().astype(np.float32), "hand_shape": self._hand}
+        entries = {"body": body.as_rows().astype(np.float32), **self._fixed}
         for name, renderer in self._renderers.items():
             colour, depth = (each[:: self._way, :: self._way] for each in renderer.rgbd(data))
             depth = (

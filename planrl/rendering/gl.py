@@ -21,8 +21,10 @@ def shared_context() -> Any:
     All renderers share it. With a context each, the garbage collector could free one renderer in
     the middle of another's frame, and take the current context with it.
     """
-    if importlib.util.find_spec("triton"):
+    opengl = sys.modules.get("OpenGL.platform")
+    if importlib.util.find_spec("triton") and not (opengl and opengl.GetCurrentContext()):
         # Loading Triton after Mesa has made a context crashes, and any optimizer would load it.
+        # If another library has made one already, it is too late.
         importlib.import_module("torch._dynamo")
     # Mesa's worker threads cost more than they save on frames this small.
     os.environ.setdefault("LP_NUM_THREADS", "0")

@@ -15,4 +15,4 @@ agent: residual
 replay: {demonstrations: false}  # A person's actions are no small corrections to the proposal's.
 
 defaults:
-  env: {depth: true, size: 224, trials: true}
+  env: {depth: true, size: 224, variations: true}

@@ -26,7 +26,7 @@ HOMES = [
     ("task=coffee-push", "env.size=32"),
     tuple(foreign(image="top")),
     ("task=robosuite-lift", "profile=state", "env.cameras=[agentview]", "env.size=32"),
-    ("task=pick-place", "profile=objects", "env.trials=false"),
+    ("task=pick-place", "profile=objects", "env.variations=false"),
     ("task=pick-and-place",),
 ]
 """Recipes that work as they are. Each component is put into these."""

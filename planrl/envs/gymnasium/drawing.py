@@ -7,9 +7,11 @@ import gymnasium as gym
 import numpy as np
 
 from planrl.envs.gymnasium.entries import flatten
-from planrl.errors import InputError
+from planrl.errors import InputError, unknown
+from planrl.poses import Pose
 
 if TYPE_CHECKING:
+    from planrl.envs.sensors import Sensors
     from planrl.rendering import Renderer
 
 
@@ -28,38 +30,65 @@ class DrawCameras(gym.ObservationWrapper):
     Args:
         env: Has MuJoCo's `model` and `data` as attributes.
         cameras: Their names in the model.
+        robot: The name of the robot's first body. With it the cameras measure depth, as a
+            RealSense would, and their poses and the robot's links are added, in MuJoCo's world.
+
+    Attributes:
+        specs: Those of the cameras that measure depth.
     """
 
-    def __init__(self, env: gym.Env, cameras: Sequence[str], size: int = 96) -> None:
+    def __init__(
+        self, env: gym.Env, cameras: Sequence[str], size: int = 96, robot: str | None = None
+    ) -> None:
         import mujoco
 
         super().__init__(env)
         scene = env.unwrapped
         if not (isinstance(scene, _Simulated) and isinstance(scene.model, mujoco.MjModel)):
             raise InputError("only an environment with MuJoCo's model and data can be drawn")
-        self._scene, self._size = scene, size
+        self._scene, self._names, self._size, self._robot = scene, list(cameras), size, robot
         self._renderers: dict[str, Renderer] = {}
-        self._build(cameras)
-        frames = dict.fromkeys(cameras, gym.spaces.Box(0, 255, (size, size, 3), np.uint8))
-        self.observation_space = gym.spaces.Dict(flatten(env.observation_space) | frames)
+        self._sensors: Sensors | None = None
+        self._build()
+        self.specs = self._sensors.specs if self._sensors else ()
+        frame = gym.spaces.Box(0, 255, (size, size, 3), np.uint8)
+        added = self._sensors.spaces if self._sensors else dict.fromkeys(cameras, frame)
+        self.observation_space = gym.spaces.Dict(flatten(env.observation_space) | added)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        observation, info = self.env.reset(seed=seed, options=options)
+        if self._scene.model is not self._model:  # Some compile a model for each layout.
+            self._build()
+        if self._sensors and seed is not None:
+            self._sensors.seed(seed)
+        return self.observation(observation), info
 
     def observation(self, observation: Any) -> dict[str, Any]:
-        if self._scene.model is not self._model:  # Some compile a model for each layout.
-            self._build(list(self._renderers))
-        frames = {name: each.render(self._scene.data) for name, each in self._renderers.items()}
-        return flatten(observation) | frames
+        data = self._scene.data
+        if self._sensors:
+            return flatten(observation) | self._sensors.observe(data, Pose.at())
+        return flatten(observation) | {n: each.render(data) for n, each in self._renderers.items()}
 
     def close(self) -> None:
         self._free()
         super().close()
 
-    def _build(self, cameras: Sequence[str]) -> None:
+    def _build(self) -> None:
+        from planrl.envs.mujoco_shapes import subtree
+        from planrl.envs.sensors import Sensors
         from planrl.rendering import Renderer
 
         self._free()
         self._model = model = self._scene.model
-        self._renderers = {name: Renderer(model, name, self._size, thin=True) for name in cameras}
+        if self._robot is None:
+            self._renderers = {n: Renderer(model, n, self._size, thin=True) for n in self._names}
+            return
+        if self._robot not in (bodies := [model.body(i).name for i in range(1, model.nbody)]):
+            raise unknown("body", self._robot, filter(None, bodies))
+        cameras = {name: name for name in self._names}
+        self._sensors = Sensors(model, cameras, self._size, subtree(model, self._robot))
 
     def _free(self) -> None:
-        for renderer in self._renderers.values():
-            renderer.close()
+        for each in (*self._renderers.values(), self._sensors):
+            if each is not None:
+                each.close()

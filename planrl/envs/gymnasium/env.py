@@ -58,6 +58,8 @@ class GymnasiumEnv(gym.Env[Any, np.ndarray]):
         image: The key of a camera's frame. Short for a camera that is named `image`.
         cameras: The key of each camera's frame, by a name for it.
         draw: Cameras of its MuJoCo model, for planrl's renderer to draw `size` pixels wide.
+        robot: The name of the robot's first body in that model. With it, the drawn cameras
+            measure depth too, as `profile=objects` needs.
         hand: The entry of the hand's position.
         orientation: The entry of the hand's orientation.
         rotations: How orientations are written: `xyzw`, `wxyz`, `rotvec`, or Euler angles such as
@@ -107,6 +109,7 @@ class GymnasiumEnv(gym.Env[Any, np.ndarray]):
         cameras: dict[str, str] | None = None,
         draw: tuple[str, ...] = (),
         size: Annotated[int, Interval(ge=32, le=512)] = 96,
+        robot: str | None = None,
         hand: Entry | None = None,
         orientation: Entry | None = None,
         rotations: Format | None = None,
@@ -148,6 +151,8 @@ class GymnasiumEnv(gym.Env[Any, np.ndarray]):
             problems.append("workspace and each box of scenery need their lowest corner first")
         if real and (redraw_solved or draw):
             problems.append("redraw_solved and draw are for simulators, and this arm is real")
+        if robot and not (draw and hand):
+            problems.append("robot is of no use without draw and hand: set those too")
         if problems:
             raise InputErrors("\n".join(problems))
 
@@ -156,7 +161,9 @@ class GymnasiumEnv(gym.Env[Any, np.ndarray]):
             arm(id)
             self.inner: gym.Env = Latched(making())
         else:
-            self.inner = Seeded(lambda: DrawCameras(making(), draw, size) if draw else making())
+            self.inner = Seeded(
+                lambda: DrawCameras(making(), draw, size, robot) if draw else making()
+            )
         self.entries = ObservationMap(
             spaces=flatten(self.inner.observation_space),
             cameras=({"image": image} if image else {}) | (cameras or {}) | {n: n for n in draw},
@@ -171,6 +178,9 @@ class GymnasiumEnv(gym.Env[Any, np.ndarray]):
             objects={k: [v] if isinstance(v, str) else v for k, v in (objects or {}).items()},
             state=state,
             origin=origin,
+            with_depth=[
+                s for e in layers(self.inner) if isinstance(e, DrawCameras) for s in e.specs
+            ],
         )
         self.actions = ActionMap(
             self.inner.action_space,
@@ -204,6 +214,10 @@ class GymnasiumEnv(gym.Env[Any, np.ndarray]):
         embodiment, spaces = self.embodiment, self.entries.space().spaces
         if embodiment.real and self.entries.objects:
             spaces["objects"] = vector_space((len(embodiment.objects), 7))
+        self._fixed: dict[str, np.ndarray] = {}
+        if self.entries.with_depth:
+            rows = self.surroundings.hand_shape(embodiment).as_rows().astype(np.float32)
+            self._fixed, spaces["hand_shape"] = {"hand_shape": rows}, vector_space(rows.shape)
         self.observation_space = gym.spaces.Dict(spaces)
         self.action_space = gym.spaces.Box(-1.0, 1.0, (embodiment.action_size,), np.float32)
         self.settings: dict[str, dict[str, Any]] = {"objects": {}}
@@ -279,7 +293,7 @@ class GymnasiumEnv(gym.Env[Any, np.ndarray]):
 
     def _read(self, arrays: Observation) -> tuple[Observation, dict[str, np.ndarray]]:
         """Return planrl's observation and the truth, from one flattened observation."""
-        observation = self.entries.read(arrays)
+        observation = self.entries.read(arrays) | self._fixed
         poses = {"objects": self.entries.poses(arrays)} if self.embodiment.objects else {}
         if not self.embodiment.real:
             return observation, poses

@@ -25,6 +25,7 @@ class ObservationMap:
         spaces: The environment's, by dotted keys.
         cameras: The environment's key for each camera's name.
         objects: For each name, the entries that hold its position, and then any orientation.
+        with_depth: The cameras for which `DrawCameras` adds depth, and so also the robot's links.
     """
 
     spaces: Mapping[str, Any]
@@ -40,12 +41,18 @@ class ObservationMap:
     objects: Mapping[str, Sequence[str]]
     state: Sequence[str]
     origin: Sequence[float]
+    with_depth: Sequence[CameraSpec] = ()
 
     @property
     def keys(self) -> list[str]:
         """The environment's keys that are read."""
         vectors = (parse(each)[0] for _, entries, _ in self._vectors() for each in entries)
-        return list(dict.fromkeys([*self.cameras.values(), *vectors]))
+        return list(dict.fromkeys([*self.cameras.values(), *self._sensed, *vectors]))
+
+    @property
+    def _sensed(self) -> list[str]:
+        own = [f"{each.name}_{part}" for each in self.with_depth for part in ("depth", "pose")]
+        return [*own, "body"] if own else []
 
     @property
     def named(self) -> dict[str, Sequence[str]]:
@@ -55,7 +62,8 @@ class ObservationMap:
 
     def camera_specs(self) -> tuple[CameraSpec, ...]:
         sizes = {name: frame_size(self.spaces, key) for name, key in self.cameras.items()}
-        return tuple(CameraSpec(name, *size) for name, size in sizes.items())
+        known = {each.name: each for each in self.with_depth}
+        return tuple(known.get(name, CameraSpec(name, *size)) for name, size in sizes.items())
 
     def space(self) -> gym.spaces.Dict:
         shapes = {
@@ -68,7 +76,7 @@ class ObservationMap:
         for camera in self.camera_specs():
             shape = camera.height, camera.width, 3
             spaces[camera.name] = gym.spaces.Box(0, 255, shape, np.uint8)
-        return gym.spaces.Dict(spaces)
+        return gym.spaces.Dict(spaces | {key: self.spaces[key] for key in self._sensed})
 
     def read(self, arrays: Mapping[str, Any]) -> dict[str, np.ndarray]:
         """Return planrl's observation, as new arrays, from one flattened observation."""
@@ -86,6 +94,10 @@ class ObservationMap:
         if self.state:
             found["state"] = numbers(arrays, *self.state)
         found = {key: value.astype(np.float32) for key, value in found.items()}
+        for key in self._sensed:
+            found[key] = np.array(arrays[key], np.float32)
+            if not key.endswith("_depth"):
+                found[key][..., :3] -= origin
         for name, key in self.cameras.items():
             frame = np.asarray(arrays[key])
             found[name] = np.array(

@@ -39,14 +39,19 @@ class Surroundings:
         if embodiment.turn is None:
             # What such an environment has commanded is unknown, so moves start from the reading.
             return self._upright(lambda: hand().position, embodiment.reach)
-        width = min(HAND_HALF_WIDTH)  # Which way the fingers close is not known.
-        corners = (-width, -width, -_HAND_LENGTH), (width, width, self.finger_length)
         shapes = Shapes(
-            Solid.from_corners(corners), [], Solid.from_corners([_TABLE, *self.scenery])
+            self.hand_shape(embodiment), [], Solid.from_corners([_TABLE, *self.scenery])
         )
         if embodiment.real:
             return _StrictSpace(self.admits, embodiment, hand, self._bounds, lambda: shapes)
         return TurningHandSpace(embodiment, hand, self._bounds, lambda: shapes)
+
+    def hand_shape(self, embodiment: Embodiment) -> Solid:
+        """Return a box around a usual gripper, in the hand's frame."""
+        width = min(HAND_HALF_WIDTH)  # Which way the fingers close is not known.
+        # A hand that cannot turn has the base's axes, and so its z points away from the fingers.
+        ends = np.array([-_HAND_LENGTH, self.finger_length]) * (1 if embodiment.turn else -1)
+        return Solid.from_corners([(-width, -width, ends.min()), (width, width, ends.max())])
 
     def admits(self, position: np.ndarray) -> bool:
         """Whether a hand that points down from `[3]` is in the workspace, and touches nothing."""

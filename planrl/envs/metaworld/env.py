@@ -45,7 +45,7 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
         depth: Whether the camera measures depth, and the robot reports its links. The frame is
             then not mirrored, and the planner is told of no scenery.
         depth_errors: Whether that depth has a RealSense's noise, holes and smeared edges.
-        trials: Whether to score `disturbed`, `restyled` and `cluttered` episodes too.
+        variations: Whether to score `disturbed`, `restyled` and `cluttered` episodes too.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 20}  # noqa: RUF012
@@ -59,21 +59,21 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
         size: Annotated[int, Interval(ge=32, le=512)] = 96,
         depth: bool = False,
         depth_errors: bool = True,
-        trials: bool = False,
+        variations: bool = False,
     ) -> None:
         # Only now, so that checking a recipe loads no simulator.
         from planrl.envs.metaworld.approach import demonstrated_approach
         from planrl.envs.metaworld.scene import ACTION_REPEAT, CAMERA, make_scene
         from planrl.envs.metaworld.tasks import RIMS, TASKS
         from planrl.envs.sensors import Sensors
-        from planrl.envs.trials import Trials
+        from planrl.envs.variations import Variations
         from planrl.rendering import PinholeCamera
 
         if task not in TASKS:
             raise unknown("task", task, TASKS)
         self.task_name, self._task = task, TASKS[task]
-        self._scene = scene = make_scene(self._task, cluttered=trials)
-        self._sensors = self._trials = None
+        self._scene = scene = make_scene(self._task, cluttered=variations)
+        self._sensors = self._variations = None
         if depth:
             self._sensors = Sensors(
                 scene.model,
@@ -105,8 +105,8 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
             )
         self.action_space = gym.spaces.Box(-1.0, 1.0, (4,), np.float32)
         self.settings = {"objects": {}, "objects_gripper": {"random_gripper": True}}
-        if trials:
-            self._trials = Trials(
+        if variations:
+            self._variations = Variations(
                 scene.model,
                 scene.data,
                 tables=["tablelink"],
@@ -115,7 +115,7 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
                 cameras=[CAMERA],
                 refresh=scene.refresh,
             )
-            self.settings |= self._trials.settings
+            self.settings |= self._variations.settings
         self.planning_space: PlanningSpace = HandSpace(
             commanded=lambda: scene.data.mocap_pos[0],
             bounds=(scene.mocap_low.astype(float), scene.mocap_high.astype(float)),
@@ -128,8 +128,8 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         options, scene = options or {}, self._scene
-        if self._trials:
-            self._trials.undo()
+        if self._variations:
+            self._variations.undo()
         scene.start_episode(
             self.np_random,
             random_start=bool(options.get("random_gripper")),
@@ -137,8 +137,10 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
         )
         if self._sensors:
             self._sensors.seed(int(self.np_random.integers(1 << 63)))
-        if self._trials:
-            self._trials.begin(options, self.np_random, np.vstack([scene.state[:3], scene.points]))
+        if self._variations:
+            self._variations.begin(
+                options, self.np_random, np.vstack([scene.state[:3], scene.points])
+            )
         self._left = self._task.max_steps + DETOUR * bool(options.get("cluttered"))
         self._poser = self._scene.poser()
         return self.observe(), self._info(success=False)
@@ -152,7 +154,7 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
             raise ValueError(f"an action is four finite numbers, not {action!r}")
         success = self._scene.advance(action)
         self._left -= 1
-        if self._trials and not success and self._trials.step(self._scene.state[:3]):
+        if self._variations and not success and self._variations.step(self._scene.state[:3]):
             self._left = self._task.max_steps
         truncated = not success and self._left <= 0
         return float(success), success, truncated, self._info(success)

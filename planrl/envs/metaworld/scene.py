@@ -11,7 +11,7 @@ from metaworld.policies import ENV_POLICY_MAP
 from planrl.envs.metaworld.posing import Poser
 from planrl.envs.metaworld.tasks import Task
 from planrl.envs.mujoco_shapes import bounding_solid
-from planrl.envs.trials import CLUTTER, CLUTTER_XML
+from planrl.envs.variations import CLUTTER, CLUTTER_XML
 from planrl.poses import Pose
 from planrl.rendering import Renderer
 from planrl.solids import Solid
@@ -21,7 +21,7 @@ CAMERA = "corner2"
 CAMERA_POSITION = (0.75, 0.075, 0.7)
 POINTING_DOWN = (1, 0, 1, 0)
 ASIDE = 0.37
-"""In metres, from the object. A hand that starts over its object leaves no room for a thing in its way."""
+"""In metres, from the object. A hand that starts over it leaves no room for clutter."""
 
 
 class _Scene:
@@ -201,7 +201,7 @@ def _any_between(pairs: np.ndarray, these: np.ndarray, those: np.ndarray) -> boo
 
 
 def make_scene(task: Task, *, cluttered: bool = False) -> Any:
-    """Return MetaWorld's environment for `task`; if `cluttered`, with the things of `Trials`."""
+    """Return MetaWorld's environment for `task`; if `cluttered`, with `CLUTTER_XML` in it."""
     base = ALL_V3_ENVIRONMENTS[task.name]
     scene = type(base.__name__, (_Scene, base), {"task": task, "cluttered": cluttered})()
     # MetaWorld's public way in, `set_task`, replays one pickled layout for ever.

@@ -21,7 +21,7 @@ from planrl.envs.robosuite.scene import RATE, Scene
 from planrl.envs.robosuite.scripts import SCRIPTS
 from planrl.envs.robosuite.tasks import ROBOTS, TASKS
 from planrl.envs.sensors import Sensors
-from planrl.envs.trials import Trials
+from planrl.envs.variations import Variations
 from planrl.errors import InputError, unknown
 from planrl.navigation import PlanningSpace
 from planrl.navigation.turning_space import TurningHandSpace
@@ -63,7 +63,7 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
         planning: Whether navigation keeps only the hand clear, or plans all the arm's joints.
         depth: Whether the cameras measure depth, and the robot reports its links.
         depth_errors: Whether that depth has a RealSense's noise, holes and smeared edges.
-        trials: Whether to score `disturbed`, `restyled` and `cluttered` episodes too.
+        variations: Whether to score `disturbed`, `restyled` and `cluttered` episodes too.
 
     Attributes:
         workspace: The lowest and the highest position of the hand, `[3]` each.
@@ -82,7 +82,7 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
         planning: Literal["hand", "arm"] = "hand",
         depth: bool = False,
         depth_errors: bool = True,
-        trials: bool = False,
+        variations: bool = False,
     ) -> None:
         if task not in TASKS:
             raise unknown("task", task, TASKS)
@@ -91,8 +91,8 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
         if isinstance(cameras, str) or len(set(cameras)) < len(cameras):
             raise InputError(f"cameras is a list of different names, not {cameras!r}")
         self.task_name, self._task = task, TASKS[task]
-        self._scene = scene = Scene(self._task, robot, cluttered=trials)
-        self._sensors = self._trials = None
+        self._scene = scene = Scene(self._task, robot, cluttered=variations)
+        self._sensors = self._variations = None
         mounted = tuple(cameras) or (VIDEO_CAMERA,)
         if depth:
             names = {name: name for name in mounted}
@@ -113,17 +113,17 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
             else tuple(CameraSpec(name, size, size) for name in cameras),
             objects=tuple(self._task.objects),
         )
+        frame = gym.spaces.Box(0, 255, (size, size, 3), np.uint8)
         self.observation_space = gym.spaces.Dict(
-            {name: gym.spaces.Box(0, 255, (size, size, 3), np.uint8) for name in cameras}
-            | (self._sensors.spaces if self._sensors else {}),
+            self._sensors.spaces if self._sensors else dict.fromkeys(cameras, frame),
             proprio=gym.spaces.Box(-2.0, 2.0, (4,), np.float32),
             orientation=gym.spaces.Box(-1.0, 1.0, (4,), np.float32),
         )
         self.action_space = gym.spaces.Box(-1.0, 1.0, (7,), np.float32)
         self.settings: dict[str, dict[str, Any]] = {"objects": {}}
-        if trials:
+        if variations:
             free = scene.model.body_dofnum[scene.object_roots] == 6
-            self._trials = Trials(
+            self._variations = Variations(
                 scene.model,
                 scene.data,
                 tables=self._task.tables,
@@ -132,7 +132,7 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
                 cameras=mounted,
                 refresh=scene.refresh,
             )
-            self.settings |= self._trials.settings
+            self.settings |= self._variations.settings
         self.workspace = self._measure_workspace()
         self.planning_space: PlanningSpace = TurningHandSpace(
             self.embodiment,
@@ -152,14 +152,14 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         scene = self._scene
-        if self._trials:
-            self._trials.undo()
+        if self._variations:
+            self._variations.undo()
         scene.start_episode(self.np_random)
         self._start(style=int(self.np_random.integers(1 << 63)))
-        if self._trials:
+        if self._variations:
             things = scene.objects.position
             route = np.array([scene.hand.position, things[0], things[:2][-1] + self._task.goal])
-            self._trials.begin(options or {}, self.np_random, scene.base.apply(route))
+            self._variations.begin(options or {}, self.np_random, scene.base.apply(route))
         return self.observe(), self._info()
 
     def restore(
@@ -222,7 +222,7 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
         self._steps += 1
         success = self._scene.success
         hand = self._scene.base.apply(self._scene.hand.position)
-        if self._trials and not success and self._trials.step(hand):
+        if self._variations and not success and self._variations.step(hand):
             self._limit = self._steps + self._task.max_steps
         truncated = not success and self._steps >= self._limit
         return float(success), success, truncated, self._info()

@@ -7,14 +7,14 @@ import mujoco
 import numpy as np
 from numpy.random import mtrand
 
-from planrl.envs.mujoco_shapes import bounding_solid
+from planrl.envs.mujoco_shapes import bounding_solid, subtree
 from planrl.envs.robosuite import contacts
 from planrl.envs.robosuite.contacts import Contacts
 from planrl.envs.robosuite.control import ControlLoop
 from planrl.envs.robosuite.importing import import_robosuite
 from planrl.envs.robosuite.layout import Layout
 from planrl.envs.robosuite.tasks import ROBOTS, Task
-from planrl.envs.trials import CLUTTER_XML
+from planrl.envs.variations import CLUTTER_XML
 from planrl.errors import InputError
 from planrl.poses import Pose
 from planrl.solids import Solid
@@ -29,7 +29,7 @@ _SETTLING_STEPS = range(20, 300)
 class Scene:
     """A robosuite environment, of which only the reset, controllers and success test are run.
 
-    Poses are in the robot's base frame. If `cluttered`, the model holds the things of `Trials`.
+    Poses are in the robot's base frame. If `cluttered`, the model holds the things of `Variations`.
 
     Attributes:
         world: robosuite's environment.
@@ -166,10 +166,7 @@ class Scene:
 
     def subtree(self, body: str | int) -> np.ndarray:
         """Return `[nbody]` bool: a body, and all that it carries."""
-        inside = np.arange(self.model.nbody) == self.model.body(body).id
-        for child in range(1, self.model.nbody):  # Parents come first.
-            inside[child] |= inside[self.model.body_parentid[child]]
-        return inside
+        return subtree(self.model, body)
 
     def _gap(self) -> float:
         left, right = self.data.geom_xpos[self._pads]

@@ -63,9 +63,9 @@ def discover(openings: Sequence[Opening], *, turns: bool) -> Findings:
         )
     background = clouds[0].sample(12_000)
     background = background[_compared(background, openings, 0)[0]]
-    for template, poses in zip(templates, starts, strict=True):
-        background = background[~template.covers(poses[0], background.points, GAP)]
-        for pose in poses[:_SOURCES]:
+    for template, places in zip(templates, starts, strict=True):
+        background = background[~template.covers(places[0], background.points, GAP)]
+        for pose in places[:_SOURCES]:
             scenery = scenery[~template.covers(pose, scenery.points, 2 * GRAIN)]
     landmarks = Landmarks.among(background, region.table)
     poses = Pose.stack(list(map(Pose.stack, starts)))

@@ -69,8 +69,8 @@ class Landmarks:
     def agree(self, view: View) -> bool:
         """Whether the camera still seems to be where the view says."""
         _, ahead, measured = view.look_up(self.cloud.points[::4])
-        behind = (measured > ahead + 2 * tolerance(ahead)).sum()
-        return bool(behind <= 0.1 * max((measured > 0).sum(), _FEWEST))
+        behind = np.count_nonzero(measured > ahead + 2 * tolerance(ahead))
+        return bool(behind <= 0.1 * max(int(np.count_nonzero(measured)), _FEWEST))
 
     def _found(self, view: View) -> tuple[np.ndarray, np.ndarray]:
         index, ahead, measured = view.look_up(self.cloud.points)

@@ -80,5 +80,5 @@ def _hidden_above(views: Sequence[View], thing: Cloud) -> Cloud:
     for view in views:
         _, ahead, measured = view.look_up(above)
         hidden &= measured < ahead - tolerance(ahead)  # As is a hole, or what is out of view.
-    layers = np.append(hidden.mean(axis=1) > 0.6, False).argmin()
+    layers = int(np.append(hidden.mean(axis=1) > 0.6, False).argmin())
     return Cloud(above[:layers].reshape(-1, 3), np.tile(top.colours, (layers, 1)))

@@ -312,5 +312,10 @@ def test_objects_are_matched_by_name(generated, make, tmp_path):
 
 @pytest.mark.parametrize(("profile", "name"), [("state", "cube"), ("objects", "red object")])
 def test_a_run_finds_its_stages_in_a_raw_file(profile, name, collected, tiny_run):
-    words = "task=robosuite-lift", f"profile={profile}", "env.trials=false", f"demos={collected}"
+    words = (
+        "task=robosuite-lift",
+        f"profile={profile}",
+        "env.variations=false",
+        f"demos={collected}",
+    )
     assert tiny_run("planrl", *words).read_summary()["stages"] == [f"move {name}"]

@@ -32,7 +32,7 @@ _EDITED = (
 )
 
 
-class Trials:
+class Variations:
     """Changes a scene as `reset`'s options ask, and undoes that before the next episode.
 
     Args:

@@ -6,12 +6,12 @@ import pytest
 from planrl.envs import MetaWorldEnv
 from planrl.poses import Pose, from_quaternion
 
-pytestmark = pytest.mark.xdist_group("trials")
+pytestmark = pytest.mark.xdist_group("variations")
 
 
 @pytest.fixture(scope="module")
 def env():
-    with MetaWorldEnv("assembly", size=48, depth=True, trials=True) as made:
+    with MetaWorldEnv("assembly", size=48, depth=True, variations=True) as made:
         yield made
 
 
@@ -62,5 +62,5 @@ def test_clutter_stands_in_the_way_of_a_hand_that_goes_straight(env):
 
 
 def test_a_task_with_nothing_loose_is_not_disturbed():
-    with MetaWorldEnv("button-press", size=32, trials=True) as fixed:
+    with MetaWorldEnv("button-press", size=32, variations=True) as fixed:
         assert list(fixed.settings) == ["objects", "objects_gripper", "restyled", "cluttered"]
