@@ -24,6 +24,7 @@ plugins:
 nav:
   - Quickstart: README.md
   - docs/method.md
+  - docs/objects.md
   - docs/stages.md
   - Using it:
       - docs/recipes.md
@@ -50,6 +51,7 @@ nav:
   - Results:
       - docs/study.md
       - docs/results.md
+      - docs/objects-results.md
       - benchmarks/results/metaworld50.md
       - docs/planner-benchmarks.md
   - Reference:

@@ -60,10 +60,12 @@ def test_an_export_does_the_task_and_acts_as_its_run_does_today(samples):
     assert shapes == {each.name: each.shape for each in session.get_inputs()}
 
     env, policy = DotEnv(), planrl.load_policy(samples / "finished")
+    runner = planrl.load_export(samples / "export")
     (observation, info), ended = env.reset(seed=0), ()
     while not any(ended):
         (action,) = session.run(["action"], observation)
         np.testing.assert_allclose(action, policy(observation), atol=1e-4)
+        np.testing.assert_array_equal(runner(observation), action)
         observation, _, *ended, info = env.step(action)
     assert info["success"]
 
