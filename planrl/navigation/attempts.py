@@ -127,15 +127,14 @@ class Attempt:
 
     def _slack(self) -> float:
         """A hand that lags behind its commands cannot stop short, so it may be one of the passage's
-        steps behind. That does not hold at a contact which the demonstration slowed down for."""
+        steps behind. That does not hold at a contact where the fingers act, or the hand slowed."""
         step = min(self.step, len(self.passage) - 1)
         length = float(self.passage.hands[step].distance_to(self.passage.hands[step + 1]))
-        if 0 < step < self.passage.contact and not self._carries:
-            closed = split_action(self.passage.actions[[0, step - 1]]).gripper > 0
-            if closed[1] > closed[0]:  # Fingers that close on the way would not wait for the hand.
-                return length + NEAR
-        slow = length < self._pacing.tolerance
-        return 0.0 if slow and self.step == self.passage.contact else length
+        closed = split_action(self.passage.actions[[0, max(step - 1, 0), step]]).gripper > 0
+        if 0 < step < self.passage.contact and not self._carries and closed[1] > closed[0]:
+            return length + NEAR  # Fingers that close on the way would not wait for the hand.
+        exact = closed[2] != closed[1] or length < self._pacing.tolerance
+        return 0.0 if exact and self.step == self.passage.contact else length
 
 
 def choose(

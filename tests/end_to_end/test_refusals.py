@@ -95,7 +95,7 @@ REFUSALS = {
     "task=robosuite-lift profile=fast": "the environment has no camera",
     "task=robosuite-lift profile=fast env.cameras=[agentview]": "frames 'staged' needs",
     "task=reach profile=objects env.depth=false": "objects are found with depth cameras",
-    "task=reach profile=objects demos=0": "perception 'objects' needs at least one demonstration",
+    "task=reach profile=objects demos=0": "needs at least one demonstration",
     "task=robosuite-lift profile=state navnet=keypoints": "the perception tracks none",
     f"env=dotenv {TOY}": "frames 'staged' needs object_origin, place_hand, place_joints",
     f"env=stubs {TOY}": "frames 'staged' needs object_origin, place_hand, place_joints",

@@ -65,11 +65,15 @@ class Cloud:
         spreads, axes = np.linalg.eigh(patches.swapaxes(1, 2) @ patches)
         return axes[..., 0], spreads[:, 0] < 0.2 * spreads[:, 1]
 
-    def clusters(self, gap: float, least: int) -> list[np.ndarray]:
-        """Return the indices of each group of `least` points or more that no `gap` divides."""
+    def clusters(self, gap: float, least: int, *, by_colour: bool = False) -> list[np.ndarray]:
+        """Return the indices of each group of `least` points or more that no `gap` divides; nor,
+        if `by_colour`, a change of colour."""
         if not len(self):
             return []
-        pairs = KDTree(self.points).query_pairs(gap, output_type="ndarray")
+        features = (
+            np.hstack([self.points, 3 * gap * hues(self.colours)]) if by_colour else self.points
+        )
+        pairs = KDTree(features).query_pairs(gap, output_type="ndarray")
         graph = coo_array((np.ones(len(pairs)), pairs.T), shape=(len(self), len(self)))
         labels = connected_components(graph, directed=False)[1]
         return [np.flatnonzero(labels == i) for i in np.flatnonzero(np.bincount(labels) >= least)]
@@ -94,7 +98,7 @@ def hues(colours: np.ndarray) -> np.ndarray:
 
     Brightness counts for little, since it changes as a surface turns.
     """
-    logs = np.log(colours + 25)  # Without the offset, dark pixels would have any hue.
+    logs = np.log(colours + 25.0)  # Without the offset, dark pixels would have any hue.
     return logs @ _HUES
 
 

@@ -26,6 +26,7 @@ _REACH, _BELOW = 0.4, 0.1
 _MARK = 0.05
 _GONE = 0.1
 """The share of a thing's points that are refuted elsewhere, if it has moved."""
+_FACE = 300
 _LARGEST, _MET = 0.4, 0.15
 """A fixed thing is an object if it is no larger than this, and the hand comes this near."""
 _SOURCES = 3
@@ -46,7 +47,8 @@ def discover(openings: Sequence[Opening], *, turns: bool) -> Findings:
         still, gone = _compared(cloud, openings, index)
         gone |= evidence(openings[index].last, cloud.points, hues(cloud.colours)).refuted
         still &= ~gone
-        things = list(_things(cloud, still, gone, openings[index].hand))
+        shifted = gone | _nearer(cloud, openings)
+        things = list(_things(cloud, still, gone, shifted, openings[index].hand))
         proposals += [(index, cloud[thing]) for thing in things]
         for thing in things:
             still[thing] = False
@@ -135,8 +137,23 @@ def _compared(cloud: Cloud, openings: Sequence[Opening], own: int) -> tuple[np.n
     return (np.mean([each.seen > 0.2 for each in said], axis=0) > 0.4) & ~gone, gone
 
 
+def _nearer(cloud: Cloud, openings: Sequence[Opening]) -> np.ndarray:
+    """Return `[N]` bool: whether some demonstration sees each point's colour just in front of it.
+    A thing that has come toward the camera hides its old place, and so refutes nothing."""
+    nearer = np.zeros(len(cloud), bool)
+    for view in (view for each in openings for view in each.views):
+        index, ahead, measured = view.look_up(cloud.points)
+        unlike = np.square(hues(view.colour.reshape(-1, 3)[index]) - hues(cloud.colours)).sum(
+            axis=1
+        )
+        nearer |= (
+            (unlike < 0.1) & (ahead - measured > 2 * tolerance(ahead)) & (ahead - measured < _MET)
+        )
+    return nearer
+
+
 def _things(
-    cloud: Cloud, still: np.ndarray, gone: np.ndarray, hand: np.ndarray
+    cloud: Cloud, still: np.ndarray, gone: np.ndarray, shifted: np.ndarray, hand: np.ndarray
 ) -> Iterator[np.ndarray]:
     """Yield the indices of each group of points that may be an object."""
     for members in cloud.clusters(GAP, LEAST):
@@ -147,5 +164,12 @@ def _things(
             yield members
         else:  # It may lie against the scenery.
             loose = members[~still[members]]
+            # Much of a large thing stays within its old outline, but has its colour.
+            faces = cloud[members].clusters(GAP, _FACE, by_colour=True)
+            if moved := [
+                members[face] for face in faces if shifted[members[face]].mean() > 2 * _GONE
+            ]:
+                loose = np.union1d(loose, np.concatenate(moved))
             parts = (loose[part] for part in cloud[loose].clusters(GAP * 0.7, 3 * LEAST))
-            yield from (part for part in parts if gone[part].mean() > _GONE)
+            changed = shifted if moved else gone
+            yield from (part for part in parts if changed[part].mean() > _GONE)
