@@ -1,5 +1,6 @@
 """What a robot in a MuJoCo scene can sense: depth cameras, and where its own links are."""
 
+import copy
 from collections.abc import Mapping
 
 import gymnasium as gym
@@ -75,7 +76,7 @@ class Sensors:
         """Return the entries, given the robot's base frame in MuJoCo's world."""
         bodies = base.inverse() @ Pose(data.xpos, data.xmat.reshape(-1, 3, 3))
         body = Solid(bodies[self._links] @ self._boxes.poses, self._boxes.half_sizes)
-        entries = {"body": body.as_rows().astype(np.float32), **self._fixed}
+        entries = {"body": body.as_rows().astype(np.float32), **copy.deepcopy(self._fixed)}
         for name, renderer in self._renderers.items():
             colour, depth = (each[:: self._way, :: self._way] for each in renderer.rgbd(data))
             depth = (

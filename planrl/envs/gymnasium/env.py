@@ -1,5 +1,6 @@
 """Someone else's environment, in planrl's terms."""
 
+import copy
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal, NoReturn
@@ -293,7 +294,7 @@ class GymnasiumEnv(gym.Env[Any, np.ndarray]):
 
     def _read(self, arrays: Observation) -> tuple[Observation, dict[str, np.ndarray]]:
         """Return planrl's observation and the truth, from one flattened observation."""
-        observation = self.entries.read(arrays) | self._fixed
+        observation = self.entries.read(arrays) | copy.deepcopy(self._fixed)
         poses = {"objects": self.entries.poses(arrays)} if self.embodiment.objects else {}
         if not self.embodiment.real:
             return observation, poses

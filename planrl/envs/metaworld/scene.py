@@ -22,6 +22,8 @@ CAMERA_POSITION = (0.75, 0.075, 0.7)
 POINTING_DOWN = (1, 0, 1, 0)
 ASIDE = 0.37
 """In metres, from the object. A hand that starts over it leaves no room for clutter."""
+_REACHED_ASIDE = 0.62
+"""How far ahead the arm reaches at the side of the table."""
 
 
 class _Scene:
@@ -119,7 +121,7 @@ class _Scene:
             side = np.sign(offset[0])
             places = np.vstack([self.points[0], self.data.xpos[self.free_bodies]])
             x, y, _ = places[(side * places[:, 0]).argmax()]
-            start = x + side * ASIDE, y + offset[1], self.home[2]
+            start = x + side * ASIDE, min(y + offset[1], _REACHED_ASIDE), self.home[2]
             self._start_from(np.clip(start, scene.mocap_low, scene.mocap_high))
         # MetaWorld starts the box's lid 8 cm up in the air, so wait a quarter of a second.
         self._step_mujoco_simulation(np.array([-1.0, 1.0]), 100)
