@@ -33,7 +33,7 @@ class Renderer(PinholeCamera):
         width: In pixels.
         height: In pixels; by default the same.
         thin: Whether to draw simplified meshes. That is several times faster, and moves their
-            surfaces by up to a few centimetres. With `[nbody]` bool, only those bodies' are.
+            surfaces by up to a few centimetres. With `[nbody]` bool, only those bodies' meshes are.
         groups: The groups of geoms to draw; by default, the visual ones.
         translucency: Whether translucent shapes must be drawn rightly, which makes frames that
             have some slower. Otherwise a fixed camera may leave them out.

@@ -8,6 +8,7 @@ from toys import START, TARGET, PointEnv, navigator
 
 from planrl.envs import PlanThenInteract
 from planrl.navigation.following import PathFollower
+from planrl.solids import Solid
 
 STAY = np.array([0, 0, 0, 1], np.float32)
 WALL = ((0.1, -0.5, 0.0), (0.11, 0.5, 0.25))
@@ -77,6 +78,27 @@ def test_navigation_goes_over_a_wall_within_the_step_limit():
     swept = np.concatenate([np.linspace(a, b, 20) for a, b in pairwise(hands)])
     above_wall = swept[np.abs(swept[:, 0] - 0.105) < 0.055]
     assert above_wall[:, 2].min() > 0.25 + 0.045  # The fingertips clear it.
+
+
+class SeesAWallLate(PointEnv):
+    def _observe(self):
+        seen = self.steps >= 2
+        return super()._observe() | {
+            "hand_shape": Solid.from_corners([((-0.01,) * 3, (0.01,) * 3)]).as_rows(),
+            "obstacles": seen * np.reshape(WALL, (1, 6)),
+            "object_boxes": np.zeros((0, 1, 6)),
+            "changes": np.array([float(seen)]),
+        }
+
+
+def test_an_obstacle_that_comes_into_sight_gets_a_new_plan():
+    inner = SeesAWallLate()
+    PlanThenInteract(inner, navigator(0)).reset()
+    hands = np.array([START, *(step[:3] for step in inner.trace)])
+    assert hands[2] == pytest.approx((0.04, 0, 0.2)) and hands[-1] == pytest.approx(
+        TARGET, abs=1e-6
+    )
+    assert hands[np.abs(hands[:, 0] - 0.105) < 0.015, 2].min() > 0.25 + 0.01 + 0.015
 
 
 def test_a_waypoint_that_keeps_moving_away_is_given_up():

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tabletop import HOME, POST_HEIGHT, POST_RADIUS, Tabletop, lying
 
 from planrl.data.episode import stack
-from planrl.embodiment import Embodiment
+from planrl.embodiment import CameraSpec, Embodiment
 from planrl.errors import InputError
 from planrl.observations import seen_shapes
 from planrl.perception import ObjectTracker
@@ -149,9 +149,19 @@ def test_depth_in_millimetres_is_refused():
         )
 
 
-def test_cameras_without_depth_are_refused():
-    with pytest.raises(InputError, match="depth cameras"):
-        ObjectTracker(Embodiment(reach=0.01, rate=20))
+@pytest.mark.parametrize(("depth", "cause"), [(False, "depth cameras"), (True, "its intrinsics")])
+def test_a_camera_that_is_not_described_is_refused(depth, cause):
+    with pytest.raises(InputError, match=cause):
+        ObjectTracker(Embodiment(reach=0.01, rate=20, cameras=(CameraSpec("eye", 9, 9, depth),)))
+
+
+@pytest.mark.parametrize("hole", [np.nan, np.inf])
+def test_holes_may_be_marked_as_other_drivers_do(watch, hole):
+    frame = watch.room.see(**NEW)
+    expected = watch.tracker.annotate(frame)["objects"]
+    watch.tracker.reset()
+    marked = frame | {"eye_depth": np.where(frame["eye_depth"] > 0, frame["eye_depth"], hole)}
+    np.testing.assert_array_equal(watch.tracker.annotate(marked)["objects"], expected)
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 import gymnasium as gym
 import numpy as np
 
+from planrl.embodiment import CameraSpec
 from planrl.envs.gymnasium.entries import flatten
 from planrl.errors import InputError, unknown
 from planrl.poses import Pose
@@ -50,7 +51,7 @@ class DrawCameras(gym.ObservationWrapper):
         self._renderers: dict[str, Renderer] = {}
         self._sensors: Sensors | None = None
         self._build()
-        self.specs = self._sensors.specs if self._sensors else ()
+        self.specs: Sequence[CameraSpec] = self._sensors.specs if self._sensors else ()
         frame = gym.spaces.Box(0, 255, (size, size, 3), np.uint8)
         added = self._sensors.spaces if self._sensors else dict.fromkeys(cameras, frame)
         self.observation_space = gym.spaces.Dict(flatten(env.observation_space) | added)

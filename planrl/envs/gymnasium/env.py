@@ -165,6 +165,7 @@ class GymnasiumEnv(gym.Env[Any, np.ndarray]):
             self.inner = Seeded(
                 lambda: DrawCameras(making(), draw, size, robot) if draw else making()
             )
+        drawing: list[DrawCameras] = [e for e in layers(self.inner) if isinstance(e, DrawCameras)]
         self.entries = ObservationMap(
             spaces=flatten(self.inner.observation_space),
             cameras=({"image": image} if image else {}) | (cameras or {}) | {n: n for n in draw},
@@ -179,9 +180,7 @@ class GymnasiumEnv(gym.Env[Any, np.ndarray]):
             objects={k: [v] if isinstance(v, str) else v for k, v in (objects or {}).items()},
             state=state,
             origin=origin,
-            with_depth=[
-                s for e in layers(self.inner) if isinstance(e, DrawCameras) for s in e.specs
-            ],
+            with_depth=[spec for each in drawing for spec in each.specs],
         )
         self.actions = ActionMap(
             self.inner.action_space,

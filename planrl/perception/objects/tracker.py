@@ -11,12 +11,7 @@ from planrl.errors import InputError
 from planrl.observations import Observation, gripper_opening, hand_pose, hand_position
 from planrl.perception.objects.clouds import Cloud, within
 from planrl.perception.objects.discovery import ROBOT_MARGIN, discover
-from planrl.perception.objects.findings import (
-    FOUND,
-    MOST_OBJECTS,
-    Findings,
-    Opening,
-)
+from planrl.perception.objects.findings import FOUND, MOST_OBJECTS, Findings, Opening
 from planrl.perception.objects.naming import colour_names
 from planrl.perception.objects.obstacles import OBSTACLE_BOXES, Obstacles
 from planrl.perception.objects.space import Occupancy, columns
@@ -49,12 +44,14 @@ class ObjectTracker:
     - `changes` `[1]`: a count that rises when the obstacles do.
     """
 
-    needs = Needs(observed=("body", "hand_shape"), demonstrations=True)
-
     def __init__(self, embodiment: Embodiment) -> None:
         self._cameras = [camera for camera in embodiment.cameras if camera.depth]
         if not self._cameras:
             raise InputError("objects are found with depth cameras, and the environment has none")
+        if lacking := [each.name for each in self._cameras if len(each.intrinsics) != 4]:
+            raise InputError(f"the camera {lacking[0]} needs its intrinsics: fx, fy, cx and cy")
+        sensed = [f"{each.name}_{part}" for each in self._cameras for part in ("depth", "pose")]
+        self.needs = Needs(observed=("body", "hand_shape", *sensed), demonstrations=True)
         self._turns = embodiment.turn is not None
         self.annotation_shapes: dict[str, tuple[int, ...]] = {
             "objects": (MOST_OBJECTS, 7),

@@ -51,10 +51,10 @@ class View:
 
     @classmethod
     def of(cls, observation: Observation, camera: CameraSpec) -> "View":
-        depth, pose = observation[f"{camera.name}_depth"], observation[f"{camera.name}_pose"]
-        return cls(
-            observation[camera.name], depth[..., 0], camera.intrinsics, Pose.from_vector(pose)
-        )
+        depth = observation[f"{camera.name}_depth"][..., 0]
+        depth = np.where(np.isfinite(depth), depth, np.float32(0))  # Drivers mark holes either way.
+        pose = Pose.from_vector(observation[f"{camera.name}_pose"])
+        return cls(observation[camera.name], depth, camera.intrinsics, pose)
 
     def pixels(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the row, the column and the depth `[...]` of points `[..., 3]`."""
