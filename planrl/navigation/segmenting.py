@@ -15,6 +15,8 @@ from planrl.solids import Shapes
 
 AGREEMENT = 0.005
 """References whose endings scatter by no more than this beyond the best one's are as good."""
+SAME_MOVE = 0.012
+"""If an object's moves scatter by more, another object that is as good is its reference."""
 GOAL = 0.08
 """An object this near to every ending is as good too."""
 GAP = 0.015
@@ -87,6 +89,8 @@ def _best_reference(endings: Sequence[np.ndarray], own: int) -> int:
     goals = (np.linalg.norm(ends, axis=-1).max(axis=0) < GOAL) & (scatter < GOAL / 2)
     goals[own] = False
     good = np.flatnonzero(goals | (scatter <= 1.5 * scatter.min() + AGREEMENT))
+    if own in good and scatter[own] > SAME_MOVE and (good[good != own] < len(scatter) - 1).any():
+        good = good[good != own]  # A few pushes toward one goal are alike by chance.
     best = int(good[np.linalg.norm(ends[:, good], axis=-1).mean(axis=0).argmin()])
     return BASE if best == len(scatter) - 1 else best
 

@@ -163,6 +163,16 @@ def test_an_object_that_always_lies_the_same_way_to_its_goal_is_moved_in_one_sta
     assert words(slide) == ["move a"]
 
 
+def test_pushes_that_are_only_roughly_alike_lead_to_their_goal():
+    def toward(shown, seed):
+        spread = np.array([0.04 * (seed - 1), 0, 0])
+        shown.objects[1] = shown.objects[0] + spread + (0, 0.3, 0)
+        shown.frames = [(shown.hand, shown.objects.copy())]
+        return shown.grasp(0).go(shown.hand + 0.55 * spread + (0, 0.1, 0), moving=0)
+
+    assert words(toward, count=3) == ["grasp a", "release a at b"]
+
+
 def test_stages_survive_being_stored():
     original = found(stack)
     arrays = stages.to_arrays(original)
