@@ -302,7 +302,7 @@ def test_the_objects_pose_is_that_of_the_body_that_moves(task):
 
 
 def test_the_state_profile_opens_a_drawer(tmp_path):
-    words = ["task=drawer-open", "evaluation.episodes=2", "evaluation.videos=0"]
+    words = ["task=drawer-open", "profile=state", "evaluation.episodes=2", "evaluation.videos=0"]
     summary = planrl.train(planrl.load_recipe("replay", words), tmp_path / "run").read_summary()
     assert (summary["success"]["objects"], summary["privileged"]) == (1, ["perception"])
 
