@@ -8,6 +8,9 @@ import numpy as np
 
 from planrl.poses import Pose
 
+CORNERS = 2.0 * np.indices((2, 2, 2)).reshape(3, -1).T - 1
+"""`[8, 3]`, those of a box with half sizes of 1."""
+
 
 @dataclass(frozen=True)
 class Solid:
@@ -53,8 +56,7 @@ class Solid:
 
     def corners(self) -> np.ndarray:
         """Return `[8, N, 3]`. From one corner to the next, z changes first and x last."""
-        signs = 2 * np.indices((2, 2, 2)).reshape(3, -1).T - 1
-        return self.poses.apply(signs[:, None] * self.half_sizes)
+        return self.poses.apply(CORNERS[:, None] * self.half_sizes)
 
     def distances(self, points: np.ndarray) -> np.ndarray:
         """Return `[..., N]`, how far points `[..., 3]` are from each box; negative inside it."""

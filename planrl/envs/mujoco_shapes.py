@@ -1,14 +1,11 @@
 """A MuJoCo model's geometry, as boxes."""
 
-import itertools
-
 import mujoco
 import numpy as np
 
 from planrl.poses import Pose
-from planrl.solids import Solid
+from planrl.solids import CORNERS, Solid
 
-_CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 _SLACK = 1.15
 """Neighbours share a box if it has at most this much of their own boxes' volume."""
 
@@ -76,7 +73,7 @@ def _hull(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> tuple[np.nda
     pose = Pose(data.geom_xpos[geom], data.geom_xmat[geom].reshape(3, 3))
     if model.geom_type[geom] != mujoco.mjtGeom.mjGEOM_MESH:
         centre, half_size = model.geom_aabb[geom].reshape(2, 3)
-        return pose.rotation, pose.apply(centre + _CORNERS * half_size)
+        return pose.rotation, pose.apply(centre + CORNERS * half_size)
     mesh = model.geom_dataid[geom]
     vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
     points = pose.apply(vertices)

@@ -58,7 +58,7 @@ def hand_checker(
     sizes, room = 2 * (fixed.half_sizes - shrunk[:, None]), (room + shrunk).T
     boxes = map(Box.centered, fixed.poses.position, sizes, fixed.poses.rotation)
     mounted = start.rotation.T @ carrier.mounts[link][1][:3, :3].T
-    parts = [Part(link, np.column_stack([own @ mounted, sizes])) for own, sizes in covers]
+    parts = [Part(link, np.column_stack([own @ mounted, radius])) for own, radius in covers]
     arm = SphereArm(carrier, parts, np.zeros((len(parts),) * 2, bool))
     # The spheres overstate the hand by more than a path can cut between two samples.
     widest = room.max(initial=0)

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from planrl.perception.objects.clouds import Cloud, hues, moved
 from planrl.perception.objects.views import View, evidence
 from planrl.poses import Pose
+from planrl.solids import CORNERS
 
 GRAIN = 0.004
 """The spacing of a template's points."""
@@ -62,8 +63,7 @@ class Template:
 
     def corners(self, pose: Pose, margin: float) -> np.ndarray:
         """Return those `[8, 3]` of a box around it, in the base frame."""
-        signs = 2 * np.indices((2, 2, 2)).reshape(3, -1).T - 1
-        return moved(pose, self._middle + signs * (self._half + margin))
+        return moved(pose, self._middle + CORNERS * (self._half + margin))
 
     def covers(self, pose: Pose, points: np.ndarray, gap: float) -> np.ndarray:
         """Return `[N]` bool: whether points `[N, 3]` are within `gap` of it."""
