@@ -78,9 +78,8 @@ class Attempt:
         self.waypoint = self.hand_at(0)
 
     def left_behind(self, reference: Pose) -> bool:
-        """Whether the reference has gone elsewhere since the passage began, untouched."""
-        early = self.step < self.passage.contact
-        return early and bool(self._reference.distance_to(reference) > DISPLACED)
+        """Whether the reference has gone elsewhere since the passage began."""
+        return bool(self._reference.distance_to(reference) > DISPLACED)
 
     def hand_at(self, step: int | slice) -> Pose:
         return self._reference @ self.passage.hands[step] @ self._tool

@@ -126,12 +126,16 @@ class _Cutter:
         start, end, moved, _ = self.handlings[index]
         lifted = self._leaves(self.motion.objects[:, moved], start, end)
         frame = self._frame(start, moved)
-        return straight_up(self._cut(index, self._approach(index), start, lifted, frame))
+        return straight_up(self._cut(index, self._approach(start, moved), start, lifted, frame))
 
     def move(self, index: int) -> Passage:
         start, end, moved, _ = self.handlings[index]
-        away = self._leaves(self.motion.hands, end, self._next(index))
-        return self._cut(index, self._approach(index), start, away, self._frame(start, moved))
+        contact, away = (
+            self._takes_hold(start),
+            self._leaves(self.motion.hands, end, self._next(index)),
+        )
+        begin = self._approach(contact, moved)
+        return self._cut(index, begin, contact, away, self._frame(contact, moved))
 
     def release(self, index: int, reference: int) -> Passage:
         _, end, moved, _ = self.handlings[index]
@@ -149,9 +153,18 @@ class _Cutter:
         rises = RISES if heights[1] > heights[0] + self._clearance / 2 else ()
         return next((r for r in rises if all(self._clear(frame, moved, o, r) for o in others)), 0)
 
-    def _approach(self, index: int) -> int:
-        start, _, moved, _ = self.handlings[index]
-        begin = self._last_clear(None, start, moved)
+    def _takes_hold(self, start: int) -> int:
+        """Return the step before `start` at which the hand stopped to close its fingers, or else
+        `start`. A door moves only once its handle is down, which may be too thin to see."""
+        closed = split_action(self.motion.actions[self._done : start + 1]).gripper > 0
+        if closed.all() or not closed[-1]:
+            return start
+        closing = start + 1 - int(closed[::-1].argmin())
+        hands = self.motion.hands[closing : closing + CLOSING // 2]
+        return closing if hands[0].distance_to(hands).max() < GAP else start
+
+    def _approach(self, contact: int, moved: int) -> int:
+        begin = self._last_clear(None, contact, moved)
         # Navigation holds the first command, and would close fingers that were still closing.
         first = max(self._done, begin - CLOSING)
         closed = np.append(False, split_action(self.motion.actions).gripper > 0)

@@ -165,7 +165,8 @@ class StageTracker:
         else:
             if (undone := self._undone()) is not None and not holds:
                 return undone
-            if attempt.left_behind(self._poses(stage)[2]) and not holds:
+            pushed = stage.ends_with == "move" and attempt.step >= attempt.passage.contact
+            if attempt.left_behind(self._poses(stage)[2]) and not (holds or pushed):
                 self._tried[index].pop()  # It is not the passage that has failed.
                 return index
             held = self._objects[stage.object]
@@ -175,6 +176,7 @@ class StageTracker:
                 taken = holds and held.distance_to(self._rest) > enough
                 if taken and (attempt.overrun >= 0 or self._lifted_clear(stage)):
                     return index + 1
+                over |= attempt.overrun >= 0 and not holds
             elif follows and attempt.overrun >= 0 and self._placed(stage):
                 return index + 1
         return index if over or self._fails(attempt) else None

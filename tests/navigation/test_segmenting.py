@@ -179,3 +179,14 @@ def test_stages_survive_being_stored():
     restored = stages.from_arrays(arrays)
     np.testing.assert_equal(stages.to_arrays(restored), arrays)
     assert [stage.last for stage in restored] == [False, True]
+
+
+def test_a_stage_begins_before_the_hand_takes_a_handle_that_moves_nothing_at_first():
+    def open_door(shown, _):
+        shown.grasp(1).go(shown.hand - (0, 0.08, 0))
+        return shown.go(shown.hand - (0.2, 0, 0), moving=1)
+
+    (stage,) = found(open_door)
+    for passage in stage.passages:
+        np.testing.assert_allclose(passage.hands.position[0], (0, 0, 0.05), atol=1e-6)
+        assert passage.actions[0, -1] < 0

@@ -109,18 +109,14 @@ class Track:
             self._seen = True
         here = template.judge(views, scene, self.pose) if self._seen else -1
         self._certain |= here > self._sure or (held and here > FOUND)
+        if here > self._sure or (found := template.search(views, scene, self._heights)) is None:
+            return
         # A door that has swung is refuted in part, and is still where it was.
         stays = self._certain and template.fit(views, self.pose).seen > FOUND
-        if (
-            stays
-            or here > self._sure
-            or (found := template.search(views, scene, self._heights)) is None
-        ):
-            return
         # While it is only hidden, something else may look a little like it.
         places = np.vstack([self._starts, self.pose.position])
         likely = np.linalg.norm(places - found[0].position, axis=1).min() < _LIKELY
-        least = _GLIMPSE if likely and self.missing else self._sure
+        least = _GLIMPSE if likely and self.missing and not stays else self._sure
         if (likely or self.missing) and found[1] > max(least, here + 0.1):
             self.pose = self._rest = found[0]
             self._seen, self._certain = True, found[1] > self._sure
