@@ -18,9 +18,9 @@ class CameraSpec:
 
     Attributes:
         depth: Whether `<name>_depth` is observed too: `[height, width, 1]` float32, in metres along
-            the camera's z, and 0 where there is none. So is `<name>_pose`, `[7]`: the camera's
-            calibrated pose in the base frame, with x right, y down and z ahead.
-        intrinsics: With depth: fx, fy, cx and cy in pixels, as OpenCV's.
+            the camera's z, and 0 where there is none.
+        intrinsics: If it is calibrated: fx, fy, cx and cy in pixels, as OpenCV's. `<name>_pose` is
+            then observed, `[7]`: its pose in the base frame, with x right, y down and z ahead.
     """
 
     name: str

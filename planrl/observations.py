@@ -4,9 +4,9 @@ An observation holds one or more camera frames, `[H, W, 3]` uint8, and `"proprio
 the hand's position in metres in the robot's base frame, and the gripper's opening from 0 (closed)
 to 1 (open).
 
-With depth cameras it also holds what `CameraSpec` lists, and two sets of boxes from the robot's own
-joints and model, float32, as `Solid.as_rows` gives them: `"body"`, `[B, 15]`, around its links in
-the base frame; and `"hand_shape"`, `[C, 15]`, around the open gripper and the wrist in the hand's.
+With calibrated cameras it also holds what `CameraSpec` lists, and boxes from the robot's own joints
+and model, float32, as `Solid.as_rows` gives them. `"hand_shape"`, `[C, 15]`, is around the open
+gripper and the wrist, in the hand's frame. With depth, `"body"`, `[B, 15]`, is around the links.
 """
 
 from collections.abc import Mapping, Sequence
@@ -93,9 +93,12 @@ def seen_shapes(observation: Observation) -> Shapes | None:
         return Solid.from_corners(boxes[(boxes[:, 3:] > boxes[:, :3]).all(axis=1)])
 
     objects = [solid(boxes) for boxes in observation["object_boxes"] if boxes.any()]
-    return Shapes(
-        Solid.from_rows(observation["hand_shape"]), objects, solid(observation["obstacles"])
-    )
+    hand = Solid.from_rows(observation["hand_shape"])
+    # The fingers close, so nothing may pass between them. They are the parts nearest to the hand.
+    fingers = hand[hand.distances(np.zeros(3)).argsort()[:2]].corners().reshape(-1, 3)
+    between = Solid.from_corners([fingers.min(axis=0), fingers.max(axis=0)])
+    hand = Solid.join([hand, between]) if len(hand.poses) > 1 else hand
+    return Shapes(hand, objects, solid(observation["obstacles"]))
 
 
 class StageInfo(NamedTuple):

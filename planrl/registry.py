@@ -22,6 +22,7 @@ _COMPONENTS: dict[str, dict[str, str | type]] = {
     "labeller": {
         "truth": "planrl.data.labels:TruthLabeller",
         "grasps": "planrl.data.grasp_labels:GraspLabeller",
+        "hindsight": "planrl.data.hindsight:HindsightLabeller",
         "state": "planrl.data.state_labels:StateLabeller",
     },
     "perception": {
@@ -29,6 +30,7 @@ _COMPONENTS: dict[str, dict[str, str | type]] = {
         "tabletop": "planrl.perception:TabletopNet",
         "state": "planrl.perception:StatePoints",
         "objects": "planrl.perception.objects.tracker:ObjectTracker",
+        "colour": "planrl.perception.colour:ColourTracker",
         "oracle": "planrl.perception.poses:TruePoses",
     },
     "stages": {"demonstrated": "planrl.navigation.stage_tracker:StageTracker"},

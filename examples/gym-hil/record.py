@@ -2,7 +2,7 @@
 
 The script varies its pace, its way to the cube and its grasp, and now and then closes too early.
 
-Usage: python examples/gym-hil/record.py [FILE] [EPISODES] [depth]
+Usage: python examples/gym-hil/record.py [FILE] [EPISODES] [depth | colour]
 """
 
 import itertools
@@ -74,8 +74,11 @@ if __name__ == "__main__":
         os.environ.setdefault("MUJOCO_GL", "osmesa")
     arguments = {"random_block_position": True, "reset_delay_seconds": 0}
     with gym.make("gym_hil:gym_hil/PandaPickCube-v0", **arguments) as plain:
-        with_depth = sys.argv[3:] == ["depth"]
-        env = DrawCameras(plain, ["front"], size=224, robot="link0") if with_depth else plain
+        cameras = {
+            "depth": {"size": 224, "robot": "link0"},
+            "colour": {"size": 128, "calibrated": True},
+        }
+        env = DrawCameras(plain, ["front"], **cameras[sys.argv[3]]) if sys.argv[3:] else plain
         tries = (play(env, seed) for seed in itertools.count())
         episodes = itertools.islice((each for each in tries if each.terminated), count)
         print(planrl.write_dataset(path, episodes, {"fps": 10}), "episodes in", path)

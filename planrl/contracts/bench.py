@@ -51,7 +51,8 @@ class Scene:
     @cached_property
     def episodes(self) -> list[Episode]:
         """What the recipe's labeller is given."""
-        gathered = self._builder.build("frames").gather(self.env, range(99))
+        source = self._builder.build("frames")
+        gathered = source.gather(self.env, range(99)) if source else []
         shown = self.demonstrations if _needs_demonstrations(self._builder.recipe) else []
         return [*shown, *(episode for episode, _ in gathered)]
 
@@ -118,10 +119,10 @@ class Bench:
         part = self.build(key, **({"perception": self.trained("perception")} if inside else {}))
         if key == "stages":
             fit_stages(part, self.perceived_demonstrations, self.env)
-        elif isinstance(part, Discovering):
-            part.discover([each.observations for each in self.scene.demonstrations])
         elif isinstance(part, Teachable):
             teach(part, self.scene.frames, self.recipe.device)
+        if isinstance(part, Discovering):
+            part.discover([each.observations for each in self.scene.demonstrations])
         return part
 
     @cached_property

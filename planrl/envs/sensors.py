@@ -1,4 +1,4 @@
-"""What a robot in a MuJoCo scene can sense: depth cameras, and where its own links are."""
+"""What a robot in a MuJoCo scene can sense: calibrated cameras, and where its own links are."""
 
 import copy
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ _Z_AHEAD = Pose.at(turn=(np.pi, 0, 0))
 
 
 class Sensors:
-    """Gives the entries that `planrl.observations` lists for depth cameras.
+    """Gives the entries that `planrl.observations` lists for calibrated cameras.
 
     The cameras' poses are their calibration: where they were mounted when this was built. A camera
     that is knocked afterwards goes on reporting that.
@@ -28,7 +28,8 @@ class Sensors:
     Args:
         cameras: MuJoCo's name for each, by its name in the observation.
         size: The frames' height and width in pixels.
-        robot: `[nbody]` bool, the robot's bodies.
+        robot: `[nbody]` bool, the robot's bodies. With None the cameras measure no depth, and the
+            links are not reported.
         hand: The open gripper and the wrist, in the hand's frame, if that is known.
         errors: Whether the depth has a real camera's errors.
         upside_down: Whether the cameras are mounted so. Their frames are then turned upright.
@@ -39,15 +40,17 @@ class Sensors:
         model: mujoco.MjModel,
         cameras: Mapping[str, str],
         size: int,
-        robot: np.ndarray,
+        robot: np.ndarray | None,
         hand: Solid | None = None,
         *,
         errors: bool = True,
         upside_down: bool = False,
     ) -> None:
         self._errors, self._way = errors, -1 if upside_down else 1
+        self._links = None if robot is None else link_boxes(model, robot)
+        thin = True if robot is None else robot
         self._renderers = {
-            name: Renderer(model, camera, size, thin=robot, translucency=False)
+            name: Renderer(model, camera, size, thin=thin, translucency=False)
             for name, camera in cameras.items()
         }
         self._mounts = {}
@@ -55,17 +58,20 @@ class Sensors:
             camera = model.camera(renderer.id)
             mount = Pose(camera.pos.copy(), from_quaternion(np.roll(camera.quat, -1))) @ _Z_AHEAD
             self._mounts[name] = camera.bodyid.item(), mount @ _ROLLED if upside_down else mount
-        self._links, self._boxes = link_boxes(model, robot)
         self.specs = tuple(self._spec(name, size) for name in cameras)
         self._fixed = {} if hand is None else {"hand_shape": hand.as_rows().astype(np.float32)}
+        shapes = {key: rows.shape for key, rows in self._fixed.items()}
+        shapes |= {f"{name}_pose": (7,) for name in cameras}
+        if self._links is not None:
+            shapes["body"] = len(self._links[0]), 15
         self.spaces: dict[str, gym.Space] = {
-            key: gym.spaces.Box(-np.inf, np.inf, (len(boxes), 15), np.float32)
-            for key, boxes in {"body": self._links, **self._fixed}.items()
+            key: gym.spaces.Box(-np.inf, np.inf, shape, np.float32) for key, shape in shapes.items()
         }
         for name in cameras:
             self.spaces[name] = gym.spaces.Box(0, 255, (size, size, 3), np.uint8)
-            self.spaces[f"{name}_depth"] = gym.spaces.Box(0, np.inf, (size, size, 1), np.float32)
-            self.spaces[f"{name}_pose"] = gym.spaces.Box(-np.inf, np.inf, (7,), np.float32)
+            if self._links is not None:
+                depth = gym.spaces.Box(0, np.inf, (size, size, 1), np.float32)
+                self.spaces[f"{name}_depth"] = depth
         self.seed(0)
 
     def seed(self, seed: int) -> None:
@@ -75,16 +81,20 @@ class Sensors:
     def observe(self, data: mujoco.MjData, base: Pose) -> dict[str, np.ndarray]:
         """Return the entries, given the robot's base frame in MuJoCo's world."""
         bodies = base.inverse() @ Pose(data.xpos, data.xmat.reshape(-1, 3, 3))
-        body = Solid(bodies[self._links] @ self._boxes.poses, self._boxes.half_sizes)
-        entries = {"body": body.as_rows().astype(np.float32), **copy.deepcopy(self._fixed)}
+        entries = copy.deepcopy(self._fixed)
+        if self._links is not None:
+            links, boxes = self._links
+            body = Solid(bodies[links] @ boxes.poses, boxes.half_sizes)
+            entries["body"] = body.as_rows().astype(np.float32)
+        upright = np.s_[:: self._way, :: self._way]
         for name, renderer in self._renderers.items():
-            colour, depth = (each[:: self._way, :: self._way] for each in renderer.rgbd(data))
-            depth = (
-                with_errors(depth, self._rng) if self._errors else np.nan_to_num(depth, posinf=0)
-            )
+            if self._links is None:
+                colour = renderer.render(data)
+            else:
+                colour, depth = renderer.rgbd(data)
+                entries[f"{name}_depth"] = self._measured(depth[upright])[..., None]
             parent, mount = self._mounts[name]
-            entries[name] = np.ascontiguousarray(colour)
-            entries[f"{name}_depth"] = depth[..., None]
+            entries[name] = np.ascontiguousarray(colour[upright])
             entries[f"{name}_pose"] = (bodies[parent] @ mount).as_vector()
         return entries
 
@@ -92,8 +102,11 @@ class Sensors:
         for renderer in self._renderers.values():
             renderer.close()
 
+    def _measured(self, depth: np.ndarray) -> np.ndarray:
+        return with_errors(depth, self._rng) if self._errors else np.nan_to_num(depth, posinf=0)
+
     def _spec(self, name: str, size: int) -> CameraSpec:
         matrix = self._renderers[name].intrinsics
         centre = matrix[:2, 2] if self._way == 1 else size - 1 - matrix[:2, 2]
         intrinsics = (*matrix.diagonal()[:2].tolist(), *centre.tolist())
-        return CameraSpec(name, size, size, depth=True, intrinsics=intrinsics)
+        return CameraSpec(name, size, size, depth=self._links is not None, intrinsics=intrinsics)

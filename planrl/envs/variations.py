@@ -39,7 +39,6 @@ class Variations:
         model: It holds `CLUTTER_XML`.
         tables: The bodies whose first colliding geom is a surface to work on.
         loose: The free bodies that the task is about.
-        robot: `[nbody]` bool.
         cameras: The names of those that may be knocked.
         refresh: Computes all that follows from a changed state.
 
@@ -55,7 +54,6 @@ class Variations:
         *,
         tables: Sequence[str],
         loose: Sequence[int],
-        robot: np.ndarray,
         cameras: Sequence[str],
         refresh: Callable[[], None],
     ) -> None:
@@ -66,7 +64,6 @@ class Variations:
         self._tables = np.isin(model.geom_bodyid, [model.body(name).id for name in tables])
         self._solid = (model.geom_contype | model.geom_conaffinity) != 0
         self._solid &= model.geom_type != mujoco.mjtGeom.mjGEOM_PLANE
-        self._robot = robot[model.geom_bodyid]
         tops = [
             np.flatnonzero(self._solid & (model.geom_bodyid == model.body(name).id))[0]
             for name in tables

@@ -104,6 +104,7 @@ class _Cutter:
         self.motion, self.handlings = motion, handlings
         self._shapes, self._clearance = shapes, clearance
         self._done = 0
+        self._spheres: dict[int | None, tuple[np.ndarray, np.ndarray]] = {}
 
     def endings(self, index: int) -> np.ndarray:
         """Return where a handling leaves its object, `[K + 1, 3]`, in each object's frame and in
@@ -183,7 +184,10 @@ class _Cutter:
     def _clear(self, frame: int, held: int | None, goal: int, rise: float = 0) -> bool:
         if (shapes := self._shapes) is None:
             return True
-        centres, radii = (shapes.hand if held is None else shapes.objects[held]).spheres(0.01)
+        if held not in self._spheres:
+            solid = shapes.hand if held is None else shapes.objects[held]
+            self._spheres[held] = solid.spheres(0.01)
+        centres, radii = self._spheres[held]
         near = shapes.scenery if goal == BASE else shapes.objects[goal]
         pose = self.motion.hands[frame] if held is None else self.motion.objects[frame, held]
         own = self._frame(frame, goal).inverse() @ Pose.at((0, 0, rise)) @ pose

@@ -46,7 +46,7 @@ class Labels:
         parts = {key: system.parts.get(key) for key in PERCEPTION_NODES}
         taught = {key: part for key, part in parts.items() if isinstance(part, Teachable)}
         gathered = shown or bool(taught)
-        for key in ("frames", "labeller"):
+        for key in ("labeller",) if self.demos else ("frames", "labeller"):
             if gathered and nodes[key] is None:
                 user = f"{next(iter(taught))} learns from" if taught else "this shows"
                 raise InputError(f"{user} labelled frames, and {key} is null")
@@ -64,7 +64,7 @@ class Labels:
     @cached_property
     def episodes(self) -> tuple[list[Episode], int]:
         """The episodes to learn from, and the steps that they took besides the demonstrations."""
-        episodes, steps = self._gathered["frames"]
+        episodes, steps = self._gathered.get("frames", ([], 0))
         return episodes + self._shown, steps
 
     @cached_property
@@ -87,7 +87,7 @@ class Labels:
     @cached_property
     def _gathered(self) -> dict[str, tuple[list[Episode], int]]:
         nodes = [node for node in _SOURCES if self._system.recipe.nodes[node] is not None]
-        workers = min(self._system.workers(self._cores), len(nodes))
+        workers = min(self._system.workers(self._cores), max(len(nodes), 1))
         results = forked_map(self._gather, [(node,) for node in nodes], workers)
         return dict(zip(nodes, results, strict=True))
 

@@ -21,6 +21,7 @@ LIFT, PLACE = ["task=lift"], ["task=pick-and-place"]
 FOREIGN = foreign()
 STACK = ["task=robosuite-stack", "profile=state"]
 DEPTH = ["task=push", "profile=objects"]
+COLOUR = ["task=robosuite-lift", "profile=colour", "env.size=64"]
 SETTINGS = {
     ("env", "metaworld"): [[f"task={task}"] for task in ("assembly", "box-close-wall", "reach")]
     + [DEPTH],
@@ -43,6 +44,8 @@ SETTINGS = {
     ],
     ("stages", "demonstrated"): [STACK],
     ("perception", "objects"): [DEPTH],
+    ("labeller", "hindsight"): [COLOUR],
+    ("perception", "colour"): [[*COLOUR, "perception.sure=0"]],  # It is hardly trained.
     ("perception", "oracle"): [STACK],
     ("modenet", "stages"): [STACK],
     ("navnet", "stages"): [STACK],

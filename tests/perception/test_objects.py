@@ -16,6 +16,7 @@ from planrl.observations import seen_shapes
 from planrl.perception import ObjectTracker
 from planrl.perception.objects.space import columns
 from planrl.poses import Pose
+from planrl.solids import Solid
 
 pytestmark = pytest.mark.xdist_group("objects")
 LAYOUTS = [
@@ -172,3 +173,22 @@ def test_however_few_the_boxes_they_hold_every_point(seed, count, limit):
     assert boxes.shape == (limit, 6)
     inside = (points[:, None] > boxes[:, :3]) & (points[:, None] < boxes[:, 3:])
     assert inside.all(axis=2).any(axis=1).all()
+
+
+def test_a_wide_object_is_found_again_where_it_overlaps_its_old_place():
+    room = Tabletop()
+    room.model.geom_size[room.model.body("pad").geomadr[0], 0] = 0.1
+    room.model.geom_rbound[room.model.body("pad").geomadr[0]] = 0.11
+    tracker = discovered(room, [{"pad": each["pad"]} for each in LAYOUTS])
+    before = tracker.annotate(room.see(pad=lying(0, 0)))["objects"][0, :3]
+    for _ in range(4):
+        after = tracker.annotate(room.see(pad=lying(0.1, 0)))["objects"][0, :3]
+    assert np.linalg.norm(after - before - (0.1, 0, 0)) < 0.01
+
+
+def test_nothing_may_pass_between_the_fingers():
+    fingers = [((-0.01, y, -0.04), (0.01, y + 0.01, 0.02)) for y in (-0.05, 0.04)]
+    hand = Solid.from_corners([*fingers, ((-0.03, -0.06, 0.05), (0.03, 0.06, 0.1))])
+    seen = {"hand_shape": hand.as_rows(), "obstacles": np.zeros((1, 6)), "object_boxes": []}
+    gaps = seen_shapes(seen).hand.distances(np.array([[0, 0, -0.03], [0.02, 0, 0]])).min(axis=1)
+    np.testing.assert_allclose(gaps, (-0.01, 0.01))

@@ -34,12 +34,13 @@ pos="0 0 {POST_HEIGHT / 2}" rgba=".2 .7 .3 1"/></body>
 class Tabletop:
     """An L-shaped block, a round pad and a hand so large that it hides what it holds."""
 
-    def __init__(self, **sensing):
+    def __init__(self, size=160, depth=True, **sensing):
         self.model = mujoco.MjModel.from_xml_string(XML)
         self.data = mujoco.MjData(self.model)
         robot = np.arange(self.model.nbody) == self.model.body("hand").id
         shape = Solid.from_corners([((-0.09, -0.07, 0), (0.09, 0.07, 0.1))])
-        self.sensors = Sensors(self.model, {"eye": "eye"}, 160, robot, shape, **sensing)
+        links = robot if depth else None
+        self.sensors = Sensors(self.model, {"eye": "eye"}, size, links, shape, **sensing)
         self.embodiment = Embodiment(reach=0.01, turn=0.1, rate=20, cameras=self.sensors.specs)
 
     def see(self, hand=HOME, opening=1.0, **poses):

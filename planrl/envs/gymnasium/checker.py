@@ -50,7 +50,7 @@ def find_problems(env: GymnasiumEnv, *, navigation: bool = False, video: bool = 
 def _missing(env: GymnasiumEnv, navigation: bool, video: bool) -> Iterator[str]:
     embodiment = env.embodiment
     if navigation:
-        located = embodiment.objects or env.entries.with_depth
+        located = embodiment.objects or env.entries.calibrated
         needed = {"hand": env.entries.hand, "object": located, "reach": embodiment.reach}
         if missing := [name for name, value in needed.items() if not value]:
             yield f"navigation needs {' and '.join(missing)}: set that, or extend the ibrl recipe"

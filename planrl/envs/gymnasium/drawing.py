@@ -31,15 +31,22 @@ class DrawCameras(gym.ObservationWrapper):
     Args:
         env: Has MuJoCo's `model` and `data` as attributes.
         cameras: Their names in the model.
-        robot: The name of the robot's first body. With it the cameras measure depth, as a
-            RealSense would, and their poses and the robot's links are added, in MuJoCo's world.
+        robot: The name of the robot's first body. With it the cameras are calibrated and measure
+            depth, as a RealSense would, and the robot's links are added.
+        calibrated: Whether the cameras' poses are added, in MuJoCo's world.
 
     Attributes:
-        specs: Those of the cameras that measure depth.
+        specs: Those of the cameras, if they are calibrated.
     """
 
     def __init__(
-        self, env: gym.Env, cameras: Sequence[str], size: int = 96, robot: str | None = None
+        self,
+        env: gym.Env,
+        cameras: Sequence[str],
+        size: int = 96,
+        robot: str | None = None,
+        *,
+        calibrated: bool = False,
     ) -> None:
         import mujoco
 
@@ -48,6 +55,7 @@ class DrawCameras(gym.ObservationWrapper):
         if not (isinstance(scene, _Simulated) and isinstance(scene.model, mujoco.MjModel)):
             raise InputError("only an environment with MuJoCo's model and data can be drawn")
         self._scene, self._names, self._size, self._robot = scene, list(cameras), size, robot
+        self._calibrated = calibrated or robot is not None
         self._renderers: dict[str, Renderer] = {}
         self._sensors: Sensors | None = None
         self._build()
@@ -81,13 +89,14 @@ class DrawCameras(gym.ObservationWrapper):
 
         self._free()
         self._model = model = self._scene.model
-        if self._robot is None:
+        if not self._calibrated:
             self._renderers = {n: Renderer(model, n, self._size, thin=True) for n in self._names}
             return
-        if self._robot not in (bodies := [model.body(i).name for i in range(1, model.nbody)]):
+        bodies = [model.body(i).name for i in range(1, model.nbody)]
+        if self._robot not in (None, *bodies):
             raise unknown("body", self._robot, filter(None, bodies))
-        cameras = {name: name for name in self._names}
-        self._sensors = Sensors(model, cameras, self._size, subtree(model, self._robot))
+        links = None if self._robot is None else subtree(model, self._robot)
+        self._sensors = Sensors(model, {name: name for name in self._names}, self._size, links)
 
     def _free(self) -> None:
         for each in (*self._renderers.values(), self._sensors):

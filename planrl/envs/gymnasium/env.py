@@ -61,6 +61,7 @@ class GymnasiumEnv(gym.Env[Any, np.ndarray]):
         draw: Cameras of its MuJoCo model, for planrl's renderer to draw `size` pixels wide.
         robot: The name of the robot's first body in that model. With it, the drawn cameras
             measure depth too, as `profile=objects` needs.
+        calibrated: Whether the drawn cameras report their poses, as `profile=colour` needs.
         hand: The entry of the hand's position.
         orientation: The entry of the hand's orientation.
         rotations: How orientations are written: `xyzw`, `wxyz`, `rotvec`, or Euler angles such as
@@ -111,6 +112,7 @@ class GymnasiumEnv(gym.Env[Any, np.ndarray]):
         draw: tuple[str, ...] = (),
         size: Annotated[int, Interval(ge=32, le=512)] = 96,
         robot: str | None = None,
+        calibrated: bool = False,
         hand: Entry | None = None,
         orientation: Entry | None = None,
         rotations: Format | None = None,
@@ -162,9 +164,10 @@ class GymnasiumEnv(gym.Env[Any, np.ndarray]):
             arm(id)
             self.inner: gym.Env = Latched(making())
         else:
-            self.inner = Seeded(
-                lambda: DrawCameras(making(), draw, size, robot) if draw else making()
+            drawn = partial(
+                DrawCameras, cameras=draw, size=size, robot=robot, calibrated=calibrated
             )
+            self.inner = Seeded(lambda: drawn(making()) if draw else making())
         drawing: list[DrawCameras] = [e for e in layers(self.inner) if isinstance(e, DrawCameras)]
         self.entries = ObservationMap(
             spaces=flatten(self.inner.observation_space),
@@ -180,7 +183,7 @@ class GymnasiumEnv(gym.Env[Any, np.ndarray]):
             objects={k: [v] if isinstance(v, str) else v for k, v in (objects or {}).items()},
             state=state,
             origin=origin,
-            with_depth=[spec for each in drawing for spec in each.specs],
+            calibrated=[spec for each in drawing for spec in each.specs],
         )
         self.actions = ActionMap(
             self.inner.action_space,
@@ -215,7 +218,7 @@ class GymnasiumEnv(gym.Env[Any, np.ndarray]):
         if embodiment.real and self.entries.objects:
             spaces["objects"] = vector_space((len(embodiment.objects), 7))
         self._fixed: dict[str, np.ndarray] = {}
-        if self.entries.with_depth:
+        if self.entries.calibrated:
             rows = self.surroundings.hand_shape(embodiment).as_rows().astype(np.float32)
             self._fixed, spaces["hand_shape"] = {"hand_shape": rows}, vector_space(rows.shape)
         self.observation_space = gym.spaces.Dict(spaces)

@@ -25,7 +25,7 @@ class ObservationMap:
         spaces: The environment's, by dotted keys.
         cameras: The environment's key for each camera's name.
         objects: For each name, the entries that hold its position, and then any orientation.
-        with_depth: The cameras for which `DrawCameras` adds depth, and so also the robot's links.
+        calibrated: The cameras for which `DrawCameras` adds a pose, and perhaps depth.
     """
 
     spaces: Mapping[str, Any]
@@ -41,7 +41,7 @@ class ObservationMap:
     objects: Mapping[str, Sequence[str]]
     state: Sequence[str]
     origin: Sequence[float]
-    with_depth: Sequence[CameraSpec] = ()
+    calibrated: Sequence[CameraSpec] = ()
 
     @property
     def keys(self) -> list[str]:
@@ -51,8 +51,9 @@ class ObservationMap:
 
     @property
     def _sensed(self) -> list[str]:
-        own = [f"{each.name}_{part}" for each in self.with_depth for part in ("depth", "pose")]
-        return [*own, "body"] if own else []
+        depths = [f"{each.name}_depth" for each in self.calibrated if each.depth]
+        poses = [f"{each.name}_pose" for each in self.calibrated]
+        return [*depths, *poses, "body"] if depths else poses
 
     @property
     def named(self) -> dict[str, Sequence[str]]:
@@ -62,7 +63,7 @@ class ObservationMap:
 
     def camera_specs(self) -> tuple[CameraSpec, ...]:
         sizes = {name: frame_size(self.spaces, key) for name, key in self.cameras.items()}
-        known = {each.name: each for each in self.with_depth}
+        known = {each.name: each for each in self.calibrated}
         return tuple(known.get(name, CameraSpec(name, *size)) for name, size in sizes.items())
 
     def space(self) -> gym.spaces.Dict:

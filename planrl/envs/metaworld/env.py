@@ -111,7 +111,6 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
                 scene.data,
                 tables=["tablelink"],
                 loose=scene.free_bodies,
-                robot=scene.robot_bodies,
                 cameras=[CAMERA],
                 refresh=scene.refresh,
             )

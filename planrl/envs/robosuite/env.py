@@ -58,10 +58,11 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
             `tool-hang`.
         robot: `Panda` or `UR5e`.
         cameras: robosuite's names for them, such as `agentview` and `robot0_eye_in_hand`. With
-            `depth`, none stands for `agentview`.
+            `depth` or `calibrated`, none stands for `agentview`.
         size: The frames' height and width in pixels.
         planning: Whether navigation keeps only the hand clear, or plans all the arm's joints.
-        depth: Whether the cameras measure depth, and the robot reports its links.
+        calibrated: Whether the cameras report their poses, and the hand its shape.
+        depth: Whether they also measure depth, and the robot reports its links.
         depth_errors: Whether that depth has a RealSense's noise, holes and smeared edges.
         variations: Whether to score `disturbed`, `restyled` and `cluttered` episodes too.
 
@@ -80,6 +81,7 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
         cameras: tuple[str, ...] = (),
         size: Annotated[int, Interval(ge=32, le=512)] = 96,
         planning: Literal["hand", "arm"] = "hand",
+        calibrated: bool = False,
         depth: bool = False,
         depth_errors: bool = True,
         variations: bool = False,
@@ -94,10 +96,10 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
         self._scene = scene = Scene(self._task, robot, cluttered=variations)
         self._sensors = self._variations = None
         mounted = tuple(cameras) or (VIDEO_CAMERA,)
-        if depth:
-            names = {name: name for name in mounted}
+        if depth or calibrated:
+            names, links = {name: name for name in mounted}, scene.robot_bodies if depth else None
             self._sensors = Sensors(
-                scene.model, names, size, scene.robot_bodies, scene.hand_shape, errors=depth_errors
+                scene.model, names, size, links, scene.hand_shape, errors=depth_errors
             )
             cameras = ()
         self._cameras = {name: Renderer(scene.model, name, size, thin=True) for name in cameras}
@@ -128,7 +130,6 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
                 scene.data,
                 tables=self._task.tables,
                 loose=np.compress(free, scene.object_roots).tolist(),
-                robot=scene.robot_bodies,
                 cameras=mounted,
                 refresh=scene.refresh,
             )
