@@ -32,6 +32,7 @@ _COMPONENTS: dict[str, dict[str, str | type]] = {
         "objects": "planrl.perception.objects.tracker:ObjectTracker",
         "colour": "planrl.perception.colour:ColourTracker",
         "oracle": "planrl.perception.poses:TruePoses",
+        "calibrating": "planrl.perception.calibration.tracker:CalibratingTracker",
     },
     "stages": {"demonstrated": "planrl.navigation.stage_tracker:StageTracker"},
     "modenet": {

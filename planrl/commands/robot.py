@@ -21,6 +21,7 @@ def add_commands(commands: Any) -> None:
 
     check = command("check", "robot_check", "try every device, without moving the arm")
     check.add_argument("--pictures", metavar="DIR", help="save what each camera sees here")
+    check.add_argument("--depth", action="store_true", help="try the cameras' depth too")
 
     command("calibrate", "robot_leader", "find the offsets of the leader's servos")
 
@@ -37,9 +38,14 @@ def add_commands(commands: Any) -> None:
     record.add_argument(
         "--size",
         type=whole(32, 480),
-        default=96,
         metavar="PIXELS",
-        help="as env.size (default: 96)",
+        help="as env.size (default: the recipe's)",
+    )
+    record.add_argument(
+        "words",
+        nargs="*",
+        metavar="KEY=VALUE",
+        help="as for train, such as profile=objects: they decide what is recorded",
     )
 
     survey = command("survey", "robot_labels", "let the robot gather its own labelled frames")

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from planrl.embodiment import split_action
-from planrl.envs.ur3e.env import REACH
+from planrl.envs.ur3e.env import REACH, TURN
 from planrl.envs.ur3e.script import demonstrate
 from planrl.envs.ur3e.tasks import TASKS
 from planrl.errors import InputError, unknown
@@ -62,12 +62,10 @@ limits: {{silence: 2}}  # The emulators share this computer with the learner.
         written.write_text(text, "utf-8")
 
 
-def _script(cell: Cell, hand: Callable[[], np.ndarray], layout: Layout) -> Iterator[np.ndarray]:
-    grasp = np.array([*layout.object[:2], cell.grasp_height])
-    place = None if layout.goal is None else np.array([*layout.goal, cell.place[2]])
-    for action in demonstrate(hand, grasp, place, REACH, np.random.default_rng(layout.seed)):
-        move, _, gripper = split_action(action)
-        yield np.append(REACH * move, (gripper + 1) / 2)
+def _script(cell: Cell, joints: Callable[[], np.ndarray], layout: Layout) -> Iterator[np.ndarray]:
+    for action in demonstrate(cell, joints, layout, REACH, TURN if layout.any_angle else None):
+        move, turn, gripper = split_action(action)
+        yield np.hstack([REACH * move, TURN * turn.sum(), (gripper + 1) / 2])
 
 
 async def _serve(emulators: Emulators, announcement: str) -> None:

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import numpy as np
 
-from planrl.errors import InputError
+from planrl.errors import InputError, unknown
 from planrl.extras import require
 from planrl.files import make_folder
 from planrl.hardware import calibration, connections
@@ -36,11 +36,22 @@ def calibrate(arguments: argparse.Namespace) -> None:
 def record(arguments: argparse.Namespace) -> None:
     cell, _ = _cell_with_leader(arguments.cell)
     operator = connections.operator_of(cell)
+    from planrl.config import merging
+    from planrl.config.recipe import resolve_recipe
     from planrl.datasets.episode_files import append_episode
-    from planrl.envs.ur3e.env import UR3eEnv
+    from planrl.envs.ur3e.tasks import TASKS
     from planrl.envs.ur3e.teleoperation import teleoperate
 
-    with closing(UR3eEnv(arguments.task, cell=arguments.cell, size=arguments.size)) as env:
+    if arguments.task not in TASKS:
+        raise unknown("task", arguments.task, TASKS)
+    size = {} if arguments.size is None else {"size": arguments.size}
+    own = {"task": arguments.task, "env": {"cell": arguments.cell, **size}}
+    source, words = merging.split_words(arguments.words)
+    typed = merging.stack([merging.read_overrides(words), own])
+    recipe = resolve_recipe(source or merging.BASE, typed, without=merging.NODES.keys() - {"env"})
+    if (recipe.nodes["env"] or {}).get("name") != "ur3e":
+        raise InputError("the leader steers the UR3e, so env should be ur3e")
+    with closing(recipe.build("env", task=recipe.task)) as env:
         folder, kept = make_folder(arguments.out), 0
         while kept < arguments.episodes:
             episode = teleoperate(env)

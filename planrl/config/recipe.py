@@ -158,6 +158,8 @@ def default_layers(chosen: Layer, *, names_task: bool = True) -> tuple[list[Laye
     arguments, by node, that hold for whichever component takes them."""
     profile = merging.read_group("profile", chosen["profile"])
     env, task = _setting(chosen, names_task)
+    # A task's nodes go with the profiles that need labels. For another it may say something else.
+    task = merging.expand(task.pop("profiles", {}).get(chosen["profile"], task).items())
     beneath = [env, profile, task]
     return beneath, merging.stack([layer.pop("defaults", {}) for layer in beneath])
 

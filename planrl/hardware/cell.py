@@ -29,6 +29,9 @@ MOST_FORCE = 25.0
 """The highest limit that it is sure to read: its range, less its error."""
 _UNITS = {
     "turn": "radians",
+    "limits.turn": "radians",
+    "views.wrist": "degrees",
+    "views.environment": "degrees",
     "limits.speed": "m/s",
     "limits.joint_speed": "rad/s",
     "limits.force": "newtons",
@@ -57,6 +60,7 @@ class Limits:
         force: On the hand, in newtons. A higher value than `MOST_FORCE` counts as that.
         grip: The gripper's force, from its least (0) to its most (1).
         silence: The seconds for which a device, or this computer, may fail to answer.
+        turn: How far a wrist that may turn does so either way from the cell's `turn`, in radians.
     """
 
     speed: Annotated[float, Interval(gt=0, le=1)] = 0.25
@@ -64,9 +68,24 @@ class Limits:
     force: Annotated[float, Interval(gt=0, le=150)] = MOST_FORCE
     grip: Annotated[float, Interval(ge=0, le=1)] = 0.2
     silence: Annotated[float, Interval(ge=0.1, le=3)] = 0.5
+    turn: Annotated[float, Interval(gt=0, le=3.1416)] = 1.6
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "force", min(self.force, MOST_FORCE))
+
+
+@pydantic.with_config(_STRICT)
+@dataclass(frozen=True)
+class Views:
+    """For frames with depth: the angle that each camera's square frame spans, in degrees."""
+
+    wrist: Annotated[float, Interval(ge=20, le=100)] = 60.0
+    environment: Annotated[float, Interval(ge=20, le=100)] = 42.0
+
+    def intrinsics(self, camera: str, size: int) -> tuple[float, float, float, float]:
+        """Return fx, fy, cx and cy of such a frame of `size` pixels square, as OpenCV's."""
+        focal = float(size / 2 / np.tan(np.radians(getattr(self, camera)) / 2))
+        return focal, focal, (size - 1) / 2, (size - 1) / 2
 
 
 @pydantic.with_config(_STRICT)
@@ -133,10 +152,19 @@ class Cell:
     toy: tuple[float, float] = (-0.33, -0.08)
     place: Vector = (-0.33, 0.085, 0.058)
     limits: Limits = Limits()
+    views: Views = Views()
 
-    def joints(self, hand: np.ndarray | Vector) -> np.ndarray:
-        """Return the joints `[..., 6]` that put the downward gripper at `hand` `[..., 3]`."""
-        return pointing_down(arm_angles(hand, self._home_base), self.turn)
+    def joints(self, hand: np.ndarray | Vector, yaw: float | np.ndarray = 0.0) -> np.ndarray:
+        """Return the joints `[..., 6]` that put the downward gripper at `hand` `[..., 3]`.
+
+        Args:
+            yaw: `[...]`, how far it is turned from home's orientation about the base's z axis.
+        """
+        return pointing_down(arm_angles(hand, self._home_base), self.turn - yaw)
+
+    def yaw(self, joints: np.ndarray) -> np.ndarray:
+        """Return the `yaw` `[...]` of a downward gripper's joints `[..., 6]`. Whole turns count."""
+        return joints[..., 0] + self.turn - joints[..., 5]
 
     @cached_property
     def _home_base(self) -> float:
@@ -185,7 +213,7 @@ def _convert(settings: dict[str, Any]) -> Cell:
     key = ".".join(where)
     if first["type"] == "unexpected_keyword_argument":
         boxes = dict.fromkeys(("workspace", "obstacles", "attachments"), Region)
-        parts = {"limits": Limits, "leader": Leader, **boxes}
+        parts = {"limits": Limits, "leader": Leader, "views": Views, **boxes}
         names = [each.name for each in fields(parts.get(where[0], Cell))]
         names += ["format"] * (len(where) == 1)
         raise unknown("key", key, (".".join([*where[:-1], name]) for name in names))

@@ -30,9 +30,10 @@ class Clearance:
     Args:
         miss: How far the arm may be from where its nominal kinematics put it. Gaps are taken to be
             this much narrower.
+        turns: Whether the wrist may turn, which swings the attachments past its own links.
     """
 
-    def __init__(self, cell: "Cell", miss: float = 0.0) -> None:
+    def __init__(self, cell: "Cell", miss: float = 0.0, turns: bool = False) -> None:
         spec = mujoco.MjSpec()
         flange = add_arm(spec)[-1]
         # Each part's link, by its place in `LINKS`, and its extent from that link's origin.
@@ -51,6 +52,8 @@ class Clearance:
                 scenery.append(add_box(spec.worldbody, low, high, name=f"obstacle {index}").name)
 
         pairs = [(a, b) for a, b in combinations(links, 2) if can_meet(links[a], links[b])]
+        if turns:
+            pairs += product(("wrist 1", "wrist 2"), list(links)[len(LINKS) + 1 :])
         pairs += product(scenery, list(links)[1:])
         # They work at the table's height, and the workspace keeps them above it.
         pairs.remove(("table", "fingers"))

@@ -29,9 +29,10 @@ def operator_of(cell: Cell) -> Operator:
     return RehearsingOperator(address(cell)) if cell.emulated else Operator()
 
 
-def open_camera(cell: Cell, name: CameraName, stack: ExitStack) -> Camera:
+def open_camera(cell: Cell, name: CameraName, stack: ExitStack, depth: bool = False) -> Camera:
     """Start a camera, which `stack` will close."""
     serial, device = cell.cameras[name], None
     if cell.emulated:
-        device = stack.enter_context(closing(SoftwareCamera(address(cell), serial))).device
-    return stack.enter_context(closing(Camera(name, serial, cell.limits.silence, device)))
+        view = getattr(cell.views, name) if depth else None
+        device = stack.enter_context(closing(SoftwareCamera(address(cell), serial, view))).device
+    return stack.enter_context(closing(Camera(name, serial, cell.limits.silence, device, depth)))

@@ -11,14 +11,15 @@ import numpy as np
 from planrl.errors import InputError
 from planrl.hardware import connections
 from planrl.hardware.calibration import LeaderPose, read_calibration
-from planrl.hardware.cell import Cell
+from planrl.hardware.cell import CameraName, Cell
 from planrl.hardware.drivers.arm import Arm
 from planrl.hardware.drivers.camera import resized
 from planrl.hardware.drivers.gello import Gello
 from planrl.hardware.drivers.gripper import Gripper
+from planrl.hardware.drivers.poller import Sample
 from planrl.hardware.faults import INTERRUPTED, Fault
 from planrl.hardware.pacing import Pacer
-from planrl.hardware.rig import Layout, Reading
+from planrl.hardware.rig import PLAIN, Abilities, Layout, Reading
 from planrl.hardware.safety import Envelope, require_joints
 
 IDLE = 60.0
@@ -43,7 +44,10 @@ class DeviceRig:
             in seconds for each camera.
     """
 
-    def __init__(self, cell: Cell, cameras: Iterable[str], size: int) -> None:
+    def __init__(
+        self, cell: Cell, cameras: Iterable[str], size: int, abilities: Abilities = PLAIN
+    ) -> None:
+        self._abilities = abilities
         self._cell, self._size, self._robot = cell, size, connections.address(cell)
         cameras = list(cameras)
         if missing := [name for name in cameras if name not in cell.cameras]:
@@ -56,7 +60,7 @@ class DeviceRig:
         self._calibration = None if cell.leader is None else read_calibration(cell.leader)
         self.operator = connections.operator_of(cell)
         self.fault: str | None = None
-        self.envelope = Envelope(cell)
+        self.envelope = Envelope(cell, turns=abilities.turns)
         self.commanded = self.envelope.home
         self.timing: dict[str, Any] = {}
         self._open: ExitStack | None = None
@@ -157,16 +161,16 @@ class DeviceRig:
 
     def _connect(self) -> None:
         cell, stack = self._cell, ExitStack()
-        self._open = stack
+        self._open, (depth, turns) = stack, self._abilities
         atexit.register(self.close)  # A camera that still streams can crash Python's exit.
         self._cameras = {
-            name: connections.open_camera(cell, name, stack) for name in self._camera_names
+            name: connections.open_camera(cell, name, stack, depth) for name in self._camera_names
         }
         if cell.leader is not None:
             self._gello = stack.enter_context(closing(Gello(cell.leader, cell.limits.silence)))
-        self._arm = stack.enter_context(closing(Arm(cell)))
+        self._arm = stack.enter_context(closing(Arm(cell, turns)))
         self.commanded = self._arm.state().joints
-        self.envelope = Envelope(cell, self._arm.miss)
+        self.envelope = Envelope(cell, self._arm.miss, turns)
         self.envelope.check_start(self.commanded)
         self._gripper = stack.enter_context(closing(Gripper(self._robot, cell.limits)))
         stack.callback(self._arm.close)  # Again, so that the arm is the first to be closed.
@@ -177,7 +181,7 @@ class DeviceRig:
     def _sense(self, after: float) -> Reading:
         state = self._arm.state(after)
         try:
-            pictures = {name: camera.picture(after) for name, camera in self._cameras.items()}
+            pictures = {name: self._frames(name, after) for name in self._cameras}
             # An old reading would look like fingers that are blocked.
             opening = self._gripper.opening(after)
             if self._calibration is not None:
@@ -190,7 +194,14 @@ class DeviceRig:
         ages = {name: now - picture.time for name, picture in pictures.items()}
         self.timing = {"period": pacer.period, "overrun": pacer.overrun, "frame_ages": ages}
         self.commanded = state.commanded
-        frames: dict[str, np.ndarray] = {
-            name: resized(picture.value, self._size) for name, picture in pictures.items()
-        }
+        frames = {key: frame for each in pictures.values() for key, frame in each.value.items()}
         return Reading(state.joints, opening, state.force, frames)
+
+    def _frames(self, name: CameraName, after: float) -> Sample[dict[str, np.ndarray]]:
+        camera, size = self._cameras[name], self._size
+        if not self._abilities.depth:
+            arrived, colour = camera.picture(after)
+            return Sample(arrived, {name: resized(colour, size)})
+        intrinsics = self._cell.views.intrinsics(name, size)
+        arrived, (colour, depth) = camera.picture_with_depth(after, intrinsics, size)
+        return Sample(arrived, {name: colour, f"{name}_depth": depth[..., None]})

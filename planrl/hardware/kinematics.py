@@ -18,6 +18,8 @@ FINGERTIP = 0.01
 """From the hand on to the fingertips."""
 STROKE = 0.05
 """The gap between the open fingers."""
+FINGER = (0.003, 0.01, 0.025)
+"""A finger's half sizes, in the flange's frame."""
 
 
 def link_poses(joints: ArrayLike) -> np.ndarray:
@@ -41,7 +43,7 @@ def hand_position(joints: ArrayLike) -> np.ndarray:
     return link_poses(joints)[..., 5, :3, :] @ (0, 0, TOOL_LENGTH, 1)
 
 
-def pointing_down(arm: ArrayLike, turn: float) -> np.ndarray:
+def pointing_down(arm: ArrayLike, turn: float | np.ndarray) -> np.ndarray:
     """Complete the base, shoulder and elbow angles `[..., 3]` to joints `[..., 6]` that point the
     gripper down. With a `turn` of 0, the fingers close along y."""
     base, shoulder, elbow = np.moveaxis(np.asarray(arm, float), -1, 0)

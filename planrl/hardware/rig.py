@@ -12,6 +12,21 @@ PERIOD = 1 / 6
 """Seconds between control steps."""
 
 
+class Abilities(NamedTuple):
+    """What a rig does beyond colour frames and a gripper that keeps its orientation.
+
+    Attributes:
+        depth: Whether the cameras measure depth, in frames that span the cell's `views`.
+        turns: Whether the gripper may turn about the vertical.
+    """
+
+    depth: bool = False
+    turns: bool = False
+
+
+PLAIN = Abilities()
+
+
 class Reading(NamedTuple):
     """What the sensors say.
 
@@ -19,7 +34,8 @@ class Reading(NamedTuple):
         joints: `[6]`, in radians.
         opening: The gripper's, from 0 (closed) to 1 (open).
         force: `[3]`, what the surroundings exert on the hand, in newtons in the base frame.
-        frames: `[size, size, 3]` uint8 for each camera.
+        frames: `[size, size, 3]` uint8 for each camera. With depth, `<name>_depth` is there too:
+            `[size, size, 1]` float32, in metres, and 0 where there is none.
     """
 
     joints: np.ndarray
@@ -35,12 +51,14 @@ class Layout(NamedTuple):
         object: The position (x, y) of the thing to be grasped, in metres, and its turn in radians.
         goal: The position (x, y) of the block that it goes on, if there is one.
         seed: For the twin's lighting and sensor noise.
+        any_angle: Whether the gripper has to turn to the object.
     """
 
     request: str
     object: tuple[float, float, float]
     goal: tuple[float, float] | None
     seed: int
+    any_angle: bool = False
 
 
 class Rig(Protocol):

@@ -42,15 +42,20 @@ class Envelope:
     Args:
         miss: How far the hand may be from where the nominal kinematics put it. It is added to every
             margin, and taken off each side of the workspace.
+        turns: Whether the gripper may turn about the vertical, as far as `limits.turn`.
 
     Attributes:
         low, high: The corners `[3]` of the box that the hand is sent to.
         clearance: Measures the gaps that remain after the miss.
         max_lead: How far a target may be from the measured hand.
+        most_yaw: How far the gripper may turn either way; 0 if it may not.
+        max_yaw_lead: How far a target may be turned from the measured gripper.
     """
 
-    def __init__(self, cell: Cell, miss: float = 0.0) -> None:
-        self._cell, self.miss, self.clearance = cell, miss, Clearance(cell, miss)
+    def __init__(self, cell: Cell, miss: float = 0.0, turns: bool = False) -> None:
+        self._cell, self.miss, self.clearance = cell, miss, Clearance(cell, miss, turns)
+        self.most_yaw = cell.limits.turn - _ROUNDING if turns else 0.0
+        self.max_yaw_lead = 0.05 + _SERVO_LAG * cell.limits.joint_speed
         self.low = np.add(cell.workspace.low, miss + _ROUNDING)
         self.high = np.subtract(cell.workspace.high, miss + _ROUNDING)
         if (self.low >= self.high).any():
@@ -68,12 +73,16 @@ class Envelope:
         """Return whether every link keeps `CLEARANCE`, `[N]` bool for joints `[N, 6]`."""
         return self.clearance(joints) > CLEARANCE
 
-    def clear_near(self, hand: np.ndarray, within: float) -> Iterator[np.ndarray]:
+    def yaw(self, joints: np.ndarray) -> float:
+        """Return the allowed yaw that is nearest to that of the joints `[6]`."""
+        return float(np.clip(self._cell.yaw(joints), -self.most_yaw, self.most_yaw))
+
+    def clear_near(self, hand: np.ndarray, within: float, yaw: float = 0.0) -> Iterator[np.ndarray]:
         """Yield clear joints `[6]` with the hand well inside the workspace, from the nearest to
         `hand` `[3]` up to those `within` so many metres of it."""
         for distance in np.arange(0, within + _NUDGE / 2, _NUDGE):
             offsets = distance * _DIRECTIONS if distance else np.zeros((1, 3))
-            joints = self._cell.joints(self.well_inside(self.well_inside(hand) + offsets))
+            joints = self._cell.joints(self.well_inside(self.well_inside(hand) + offsets), yaw)
             yield from joints[self.clear(joints)]
 
     def well_inside(self, hands: np.ndarray) -> np.ndarray:
@@ -82,7 +91,11 @@ class Envelope:
         return np.clip(hands, self.low + inset, self.high - inset)
 
     def step(
-        self, hand: np.ndarray, goal: np.ndarray, measured: np.ndarray | None = None
+        self,
+        hand: np.ndarray,
+        goal: np.ndarray,
+        measured: np.ndarray | None = None,
+        yaw: float = 0.0,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return one control step's targets, as hands `[T, 3]` and as joints `[T, 6]`.
 
@@ -93,18 +106,20 @@ class Envelope:
         Args:
             measured: The joints `[6]` of an arm that lags behind its targets. It cuts corners, so
                 the line from there has to be clear too.
+            yaw: The gripper's at the start. It turns evenly toward the goal's.
         """
         cell, limits = self._cell, self._cell.limits
         move = hand_position(require_joints(goal)).clip(self.low, self.high) - hand
         longest = limits.speed * TICK * TICKS - _ROUNDING
-        move *= longest / max(longest, float(np.linalg.norm(move)))
+        share = longest / max(longest, float(np.linalg.norm(move)))
+        move, turn = share * move, share * (self.yaw(goal) - yaw)
         while True:
             hands = np.linspace(hand, hand + move, TICKS + 1)
-            joints = cell.joints(hands)
+            joints = cell.joints(hands, np.linspace(yaw, yaw + turn, TICKS + 1))
             excess = np.abs(np.diff(joints, axis=0)).max() / (limits.joint_speed * TICK)
             if not excess > 1:
                 break
-            move *= 0.99 / excess
+            move, turn = move * (0.99 / excess), turn * (0.99 / excess)
         if not np.isfinite(excess):
             raise Fault(f"the arm cannot reach {np.round(hand + move, 3)}")
         ways = [joints] if measured is None else [joints, np.array([measured, joints[-1]])]
@@ -122,7 +137,7 @@ class Envelope:
         hands = hand_position(joints)
         outside = self._outside(hands)
         inside = outside[-1] <= 2 * _ROUNDING and outside.max() <= outside[0] + _PATH_SLACK
-        if not (inside and np.abs(cell.joints(hands[-1]) - end).max() < 1e-4):
+        if not (inside and np.abs(cell.joints(hands[-1], self.yaw(end)) - end).max() < 1e-4):
             raise Fault("the path to the start leaves the workspace or tilts the gripper")
         if not self.stays_clear(joints):
             raise Fault("the path to the start meets an obstacle or the arm itself")
@@ -136,10 +151,9 @@ class Envelope:
         box = cell.workspace
         if np.linalg.norm(hand - hand.clip(box.low, box.high)) > _START_GAP:
             problem = f"the hand is outside the workspace, at {np.round(hand, 3).tolist()}"
-        elif not np.abs(cell.joints(hand) - joints).max() <= _START_TILT:
-            problem = (
-                "the arm is not elbow up, with the gripper pointing down and turned as at home"
-            )
+        elif not np.abs(cell.joints(hand, self.yaw(joints)) - joints).max() <= _START_TILT:
+            turned = "within limits.turn" if self.most_yaw else "as at home"
+            problem = f"the arm is not elbow up, with the gripper pointing down and turned {turned}"
         elif self.clearance(joints[None])[0] <= 0:
             problem = "the arm may be touching an obstacle or itself"
         else:
@@ -155,9 +169,12 @@ class Envelope:
         return np.linalg.norm(hands - hands.clip(self.low, self.high), axis=-1)
 
 
-def presses(force: np.ndarray, move: np.ndarray) -> bool:
-    """Whether the hand's `move` `[3]` goes on against a `force` `[3]` that it should yield to."""
-    return bool(force @ force > YIELD_FORCE**2 and force @ move < 0)
+def presses(force: np.ndarray, move: np.ndarray, turn: float = 0.0) -> bool:
+    """Whether the hand's `move` `[3]` goes on against a `force` `[3]` that it should yield to.
+
+    Where the contact lies is unknown, so any `turn` may press on it.
+    """
+    return bool(force @ force > YIELD_FORCE**2 and (force @ move < 0 or abs(turn) > 1e-9))
 
 
 def require_joints(joints: np.ndarray) -> np.ndarray:

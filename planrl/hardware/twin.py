@@ -7,10 +7,11 @@ import numpy as np
 
 from planrl.hardware.cell import Cell
 from planrl.hardware.kinematics import STROKE, hand_position
-from planrl.hardware.rig import PERIOD, Layout, Reading
+from planrl.hardware.rig import PERIOD, PLAIN, Abilities, Layout, Reading
 from planrl.hardware.safety import Envelope, presses
 from planrl.hardware.twin_model import BLOCK_HALF_SIZE, OBJECT_HALF_SIZE, TIME_STEP, build_model
 from planrl.rendering import Renderer
+from planrl.rendering.depth_noise import with_errors
 
 _SUBSTEPS = 4
 """Physics steps between the servo's targets."""
@@ -29,11 +30,20 @@ class Twin:
         with_block: Whether the scene is `pick-and-place`'s, or `lift`'s.
     """
 
-    def __init__(self, cell: Cell, cameras: Iterable[str], size: int, with_block: bool) -> None:
-        self._cell, self.envelope = cell, Envelope(cell)
+    def __init__(
+        self,
+        cell: Cell,
+        cameras: Iterable[str],
+        size: int,
+        with_block: bool,
+        abilities: Abilities = PLAIN,
+    ) -> None:
+        self._cell, self._depth = cell, abilities.depth
+        self.envelope = Envelope(cell, turns=abilities.turns)
         self.model = build_model(cell, with_block)
         self.data = mujoco.MjData(self.model)
-        self._renderers = {name: Renderer(self.model, name, size, thin=True) for name in cameras}
+        thin = not self._depth  # Depth would show how far that moves the links' surfaces.
+        self._renderers = {name: Renderer(self.model, name, size, thin=thin) for name in cameras}
         self._hand = [self.model.body(name).id for name in ("wrist 3", "left", "right")]
         self.commanded: np.ndarray
         self.move(self.envelope.home[None])
@@ -58,9 +68,12 @@ class Twin:
         return self.data.qpos[8:11].copy()
 
     def frame(self, camera: str) -> np.ndarray:
-        image = self._renderers[camera].render(self.data)
-        noise = self._rng.integers(-3, 4, image.shape, np.int16)
-        return (image + noise).clip(0, 255).astype(np.uint8)
+        return self._noisy(self._renderers[camera].render(self.data))
+
+    def frame_with_depth(self, camera: Renderer) -> tuple[np.ndarray, np.ndarray]:
+        """Return the colours, and the depths `[H, W]` with a stereo camera's errors."""
+        colour, depth = camera.rgbd(self.data)
+        return self._noisy(colour), with_errors(depth, self._rng)
 
     def drive(self, joints: np.ndarray, opening: float, steps: int) -> None:
         """Let physics steps pass, while the servos chase `joints` `[6]` whatever is in the way."""
@@ -68,15 +81,23 @@ class Twin:
         mujoco.mj_step(self.model, self.data, steps)
 
     def read(self) -> Reading:
-        frames = {camera: self.frame(camera) for camera in self._renderers}
+        frames = {}
+        for camera, renderer in self._renderers.items():
+            if self._depth:
+                frames[camera], depth = self.frame_with_depth(renderer)
+                frames[f"{camera}_depth"] = depth[..., None]
+            else:
+                frames[camera] = self.frame(camera)
         return Reading(self.joints, self.opening, self.force, frames)
 
     def step(self, joints: np.ndarray, opening: float) -> Reading:
-        hand = hand_position(self.commanded)
-        hands, _ = self.envelope.step(hand, joints)
-        going, end = len(hands) > 0, hands[-1] if len(hands) else hand
-        for target in self._cell.joints(np.linspace(hand, end, _TARGETS + 1)[1:]):
-            if going := going and not presses(self.force, end - hand):
+        hand, yaw = hand_position(self.commanded), self.envelope.yaw(self.commanded)
+        hands, targets = self.envelope.step(hand, joints, yaw=yaw)
+        going = len(hands) > 0
+        end, last_yaw = (hands[-1], self.envelope.yaw(targets[-1])) if going else (hand, yaw)
+        way = np.linspace(hand, end, _TARGETS + 1), np.linspace(yaw, last_yaw, _TARGETS + 1)
+        for target in self._cell.joints(*way)[1:]:
+            if going := going and not presses(self.force, end - hand, last_yaw - yaw):
                 self.commanded = target
             self.drive(self.commanded, opening, _SUBSTEPS)
         return self.read()
@@ -100,3 +121,7 @@ class Twin:
     def close(self) -> None:
         for renderer in self._renderers.values():
             renderer.close()
+
+    def _noisy(self, image: np.ndarray) -> np.ndarray:
+        noise = self._rng.integers(-3, 4, image.shape, np.int16)
+        return (image + noise).clip(0, 255).astype(np.uint8)

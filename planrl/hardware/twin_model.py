@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from planrl.hardware.body import add_arm, add_box, can_meet
 from planrl.hardware.cell import Cell
-from planrl.hardware.kinematics import FINGERTIP, STROKE, TOOL_LENGTH
+from planrl.hardware.kinematics import FINGER, FINGERTIP, STROKE, TOOL_LENGTH
 
 TIME_STEP = 1 / 240
 OBJECT_HALF_SIZE = 0.015
@@ -53,7 +53,7 @@ def build_model(cell: Cell, with_block: bool) -> mujoco.MjModel:
     outward = np.append(middle[:2] / np.linalg.norm(middle[:2]), 0)
     position = middle + 0.33 * outward + (0, 0, 0.36)
     quat = _looking(middle - position, up=(0, 0, 1))
-    world.add_camera(name="environment", pos=position, quat=quat, fovy=42)
+    world.add_camera(name="environment", pos=position, quat=quat, fovy=cell.views.environment)
     return spec.compile()
 
 
@@ -80,7 +80,8 @@ def _add_gripper(spec: mujoco.MjSpec, flange: Any, cell: Cell) -> None:
         add_box(flange, box.low, box.high, **solid)
     tilt = np.radians(20)
     quat = _looking((0, -np.sin(tilt), np.cos(tilt)), up=(0, -1, 0))
-    flange.add_camera(name="wrist", pos=(0, 0.08, TOOL_LENGTH - 0.085), quat=quat, fovy=60)
+    place = 0, 0.08, TOOL_LENGTH - 0.085
+    flange.add_camera(name="wrist", pos=place, quat=quat, fovy=cell.views.wrist)
 
     for name, side in (("left", 1), ("right", -1)):
         finger = flange.add_body(name=name, pos=(0, 0, TOOL_LENGTH + FINGERTIP), gravcomp=1)
@@ -92,9 +93,7 @@ def _add_gripper(spec: mujoco.MjSpec, flange: Any, cell: Cell) -> None:
             damping=GRIP_FORCE / FINGER_SPEED,
             armature=1,
         )
-        finger.add_geom(
-            type=_BOX, pos=(side * 0.003, 0, -0.025), size=(0.003, 0.01, 0.025), **solid
-        )
+        finger.add_geom(type=_BOX, pos=(side * FINGER[0], 0, -FINGER[2]), size=FINGER, **solid)
         _add_servo(spec, name, stiffness=4000, damping=0, force=GRIP_FORCE)
     geared = {"type": mujoco.mjtEq.mjEQ_JOINT, "solref": (0.01, 1)}
     spec.add_equality(name1="left", name2="right", **geared).data[:5] = 0, 1, 0, 0, 0

@@ -10,3 +10,10 @@ agent: {imitation_weight: 1}  # Otherwise it falls far below BC for its first 2,
 
 defaults:
   encoder: {window: null}  # The pixels profile's is MetaWorld's.
+
+profiles:  # With one of these, the task says this in place of all the above.
+  objects:
+    steps: 5000
+    demos: 10
+    env: {name: ur3e, turns: true}
+    perception: calibrating

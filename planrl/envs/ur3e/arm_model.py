@@ -16,8 +16,9 @@ from planrl.planners.urdf import Joint, Robot
 _Z = np.eye(3)[2]
 
 
-def arm_model(cell: Cell) -> SphereArm:
-    """Its links are `LINKS`, `fingers` and `hand`. A state is the first three joints."""
+def arm_model(cell: Cell, turns: bool = False) -> SphereArm:
+    """Its links are `LINKS`, `fingers` and `hand`. A state is the first three joints, and if the
+    gripper `turns`, its yaw."""
     names = list(LINKS)
     poses = [np.eye(4), *link_poses(np.zeros(6))]
     # As in `pointing_down`: for each joint, the leaders that it follows, by a factor and an offset.
@@ -38,6 +39,9 @@ def arm_model(cell: Cell) -> SphereArm:
         parent, link = names[index : index + 2]
         for count, drive in enumerate(terms):
             join("revolute", parent, parent := f"{link} {count}", np.eye(4), *drive)
+        if turns and link == names[-1]:  # The flange's z points down.
+            joints.append(Joint("yaw", "revolute", parent, "yaw", np.eye(4), -_Z, (-np.pi, np.pi)))
+            parent = "yaw"
         join("fixed", parent, link, np.linalg.inv(poses[index]) @ poses[index + 1])
     join("fixed", names[-1], "fingers", np.eye(4))
     join("fixed", names[-1], "hand", translation_along(_Z, TOOL_LENGTH))

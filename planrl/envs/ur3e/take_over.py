@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from planrl.hardware.calibration import JOINT_NAMES, LeaderPose
-from planrl.hardware.kinematics import hand_position
+from planrl.hardware.kinematics import hand_position, link_poses
 
 if TYPE_CHECKING:
     from planrl.hardware.devices import DeviceRig
@@ -31,18 +31,26 @@ def misalignment(leader: LeaderPose, joints: np.ndarray, closure: float) -> str 
     return None
 
 
+def heading(joints: np.ndarray) -> float:
+    """Return the angle about the vertical of the line along which the fingers close. A leader's
+    gripper never points quite down, so this reads all its joints `[6]`."""
+    x, y, _ = link_poses(joints)[5, :3, 0]
+    return float(np.arctan2(y, x))
+
+
 class TakeOver:
     """Turns the leader's pose into actions. Enter on the terminal switches it on and off.
 
     Args:
         reach: How far an action of 1 moves the hand along an axis, in metres.
+        turn: How far it turns the hand, in radians, if that may turn.
 
     Attributes:
         engaged: Whether the leader has control.
     """
 
-    def __init__(self, rig: "DeviceRig", reach: float) -> None:
-        self._rig, self._reach = rig, reach
+    def __init__(self, rig: "DeviceRig", reach: float, turn: float | None = None) -> None:
+        self._rig, self._reach, self._turn = rig, reach, turn
         self.engaged = False
 
     def engage(self, closure: float) -> bool:
@@ -64,6 +72,7 @@ class TakeOver:
         else:
             # What misalignment remains is kept, so that engaging moves nothing.
             self._offset = hand_position(rig.commanded) - hand_position(leader.joints)
+            self._heading_offset = heading(rig.commanded) - heading(leader.joints)
             self.engaged = True
             rig.operator.hand_over(to_leader=True)
         rig.read()  # The wait was no late step.
@@ -75,7 +84,7 @@ class TakeOver:
             self._rig.operator.hand_over(to_leader=False)
 
     def action(self, closure: float) -> np.ndarray | None:
-        """Return the person's action, `[4]` float32, or None if they do not have control."""
+        """Return the person's action, `[A]` float32, or None if they do not have control."""
         if self._rig.operator.pressed_enter():
             if self.engaged:
                 self.release()
@@ -86,4 +95,8 @@ class TakeOver:
         joints, trigger = self._rig.leader()
         gap = hand_position(joints) + self._offset - hand_position(self._rig.commanded)
         move = gap / max(self._reach, np.abs(gap).max())  # The direction survives the limit.
-        return np.append(move, 2 * trigger - 1).astype(np.float32)
+        twist = []
+        if self._turn is not None:
+            apart = heading(joints) + self._heading_offset - heading(self._rig.commanded)
+            twist = [0, 0, np.clip(((apart + np.pi) % (2 * np.pi) - np.pi) / self._turn, -1, 1)]
+        return np.hstack([move, twist, 2 * trigger - 1]).astype(np.float32)

@@ -14,7 +14,7 @@ Settings = dict[str, dict[str, Any]]
 
 _USUAL: Settings = {"objects": {}, "objects_gripper": {"random_gripper": True}}
 MAX_TURN = 0.25
-"""How far an object is turned either way, in radians."""
+"""How far an object is turned either way, in radians, for a gripper that cannot turn."""
 SCATTER = 0.03
 """How far the twin moves the toy and the block along each axis, either way."""
 
@@ -25,7 +25,8 @@ class Task(Protocol):
     settings: ClassVar[Settings]
     with_block: ClassVar[bool]
 
-    def __init__(self, cell: Cell) -> None: ...
+    def __init__(self, cell: Cell, turns: bool = False) -> None:
+        """If the gripper `turns`, the object lies at any angle."""
 
     def patch(self) -> np.ndarray:
         """Return the corners `[4, 2]`, in order, of the patch where the object may be found."""
@@ -49,8 +50,8 @@ class Lift:
     settings: ClassVar[Settings] = {**_USUAL, "hard": {"hard": True}}
     with_block: ClassVar[bool] = False
 
-    def __init__(self, cell: Cell) -> None:
-        self._cell = cell
+    def __init__(self, cell: Cell, turns: bool = False) -> None:
+        self._cell, self._turns = cell, turns
 
     def patch(self) -> np.ndarray:
         return np.array(self._cell.area)
@@ -61,7 +62,8 @@ class Lift:
             shares[rng.integers(2)] = rng.integers(2)
         x, y = within(self.patch(), *shares)
         request = f"Put the block {'on the edge of' if hard else 'anywhere in'} the area"
-        return Layout(request, (x, y, rng.uniform(-MAX_TURN, MAX_TURN)), None, _seed(rng))
+        request += ", at any angle" * self._turns
+        return Layout(request, (x, y, _angle(rng, self._turns)), None, _seed(rng), self._turns)
 
     def detector(self, layout: Layout) -> Detector:
         return Lifted()
@@ -75,8 +77,8 @@ class PickAndPlace:
     settings: ClassVar[Settings] = _USUAL
     with_block: ClassVar[bool] = True
 
-    def __init__(self, cell: Cell) -> None:
-        self._cell = cell
+    def __init__(self, cell: Cell, turns: bool = False) -> None:
+        self._cell, self._turns = cell, turns
 
     def patch(self) -> np.ndarray:
         return self._cell.toy + 1.4 * SCATTER * np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
@@ -85,12 +87,19 @@ class PickAndPlace:
         scatter = SCATTER if self._cell.robot is None else 0
         marks = np.array([self._cell.toy, self._cell.place[:2]])
         (x, y), goal = marks + rng.uniform(-scatter, scatter, (2, 2))
-        toy = x, y, rng.uniform(-MAX_TURN, MAX_TURN)
-        return Layout("Put the toy and the block on their marks", toy, tuple(goal), _seed(rng))
+        toy = x, y, _angle(rng, self._turns)
+        request = "Put the toy and the block on their marks"
+        request += ", the toy at any angle" * self._turns
+        return Layout(request, toy, tuple(goal), _seed(rng), self._turns)
 
     def detector(self, layout: Layout) -> Detector:
         assert layout.goal is not None
         return Placed(np.array([*layout.goal, self._cell.place[2]]))
+
+
+def _angle(rng: np.random.Generator, turns: bool) -> float:
+    most = np.pi if turns else MAX_TURN
+    return rng.uniform(-most, most)
 
 
 def _seed(rng: np.random.Generator) -> int:

@@ -1,9 +1,7 @@
 """Recording demonstrations on the real arm."""
 
-import numpy as np
-
 from planrl.data.episode import Episode, EpisodeRecorder
-from planrl.embodiment import OPEN
+from planrl.embodiment import OPEN, split_action
 from planrl.envs.ur3e.env import UR3eEnv
 from planrl.errors import InputError
 
@@ -18,10 +16,11 @@ def teleoperate(env: UR3eEnv) -> Episode | None:
     recorder, gripper = EpisodeRecorder(observation), OPEN
     while True:
         # The leader's action replaces this one, which holds still.
-        observation, reward, terminated, truncated, info = env.step(np.array([0, 0, 0, gripper]))
+        still = env.embodiment.action(gripper=gripper)
+        observation, reward, terminated, truncated, info = env.step(still)
         if (action := info.get("executed_action")) is None:
             return None
         recorder.add(action, reward, observation)
-        gripper = action[3]
+        gripper = split_action(action).gripper
         if terminated or truncated:
             return recorder.finish(terminated)

@@ -48,13 +48,16 @@ class ArmState(NamedTuple):
 class Arm:
     """Connects to the cell's robot, and stops any program on it. After a `Fault`, build another.
 
+    Args:
+        turns: Whether the gripper may turn about the vertical.
+
     Attributes:
         process: The child that owns the controller. It shares the terminal, so Ctrl-C reaches it
             however busy this process is.
         miss: How far its calibration puts the hand from the nominal kinematics, in metres.
     """
 
-    def __init__(self, cell: Cell) -> None:
+    def __init__(self, cell: Cell, turns: bool = False) -> None:
         ours, theirs = socket.socketpair()
         self._channel, self._fault, self._host = Channel(ours), "", str(cell.robot)
         with theirs:
@@ -66,7 +69,7 @@ class Arm:
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
             )
         try:
-            self._send(**dataclasses.asdict(cell))
+            self._send(cell=dataclasses.asdict(cell), turns=turns)
             self.miss: float = self._report(_STARTING)["miss"]
         except BaseException:
             self.close()

@@ -32,9 +32,10 @@ def main() -> NoReturn:
     cell = controller = motion = None
     try:
         signal.alarm(CONNECTING)
-        cell = pydantic.TypeAdapter(Cell).validate_python(channel.receive(CONNECTING))
+        setup = channel.receive(CONNECTING) or {}
+        cell = pydantic.TypeAdapter(Cell).validate_python(setup["cell"])
         controller = Controller(cell)
-        motion = Motion(cell, controller)
+        motion = Motion(cell, controller, setup["turns"])
         signal.alarm(0)
         gc.freeze()  # A full collection would cost several ticks.
         _serve(channel, controller, motion, parent)

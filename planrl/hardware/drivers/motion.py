@@ -28,8 +28,8 @@ class Motion:
         servoing: Whether targets are being streamed.
     """
 
-    def __init__(self, cell: Cell, controller: Controller) -> None:
-        self._controller, self._envelope = controller, Envelope(cell, controller.miss)
+    def __init__(self, cell: Cell, controller: Controller, turns: bool = False) -> None:
+        self._controller, self._envelope = controller, Envelope(cell, controller.miss, turns)
         self.servoing = self._placed = False
         self._joints, self._hand = controller.joints, controller.hand
         self._targets: deque[tuple[np.ndarray, np.ndarray]] = deque()
@@ -55,7 +55,8 @@ class Motion:
             and np.abs(self._controller.joints - self._joints).max() > 5 * _ARRIVED
         ):
             raise Fault("the arm has been moved since its reset")
-        targets = self._envelope.step(self._hand, goal, self._controller.joints)
+        yaw = self._envelope.yaw(self._joints)
+        targets = self._envelope.step(self._hand, goal, self._controller.joints, yaw)
         self._targets = deque(zip(*targets, strict=True))
         self.servoing, self._deadline = True, time.monotonic() + STALE
 
@@ -89,8 +90,10 @@ class Motion:
         measured = self._controller.hand
         lead = np.linalg.norm(hand - measured)
         winds_up = lead > self._envelope.max_lead and lead > np.linalg.norm(self._hand - measured)
-        yields = presses(self._controller.force, hand - self._hand)
-        if winds_up or yields or time.monotonic() > self._deadline:
+        yaw, before, now = map(self._envelope.yaw, (joints, self._joints, self._controller.joints))
+        twists = abs(yaw - now) > max(self._envelope.max_yaw_lead, abs(before - now) + 1e-9)
+        yields = presses(self._controller.force, hand - self._hand, yaw - before)
+        if winds_up or twists or yields or time.monotonic() > self._deadline:
             self._targets.clear()
         else:
             self._hand, self._joints = hand, joints

@@ -11,8 +11,11 @@ from planrl.hardware.kinematics import hand_position
 from planrl.hardware.rig import PERIOD, Layout
 
 Script = Callable[[Callable[[], np.ndarray], Layout], Iterator[np.ndarray]]
-"""Given a way to ask for the hand's position, yields moves in metres and a trigger, `[4]`."""
+"""Given a way to ask for the leader's joints, yields `[5]`: a move in metres, a turn about the
+vertical in radians, and a trigger."""
 _MAY_LEAD, _MAY_LEAD_TO_GRIP = 0.02, 0.005
+_LEVER = 0.05
+"""The metres of lead that a radian counts for."""
 
 
 class Person:
@@ -39,7 +42,7 @@ class Person:
     def demonstrate(self) -> None:
         self._held, self._waited = self.pose(), 0.0
         if self._layout is not None:
-            self._moves = self._script(lambda: hand_position(self.pose().joints), self._layout)
+            self._moves = self._script(lambda: self.pose().joints, self._layout)
             self._next = next(self._moves)
 
     def advance(self, seconds: float) -> None:
@@ -52,8 +55,10 @@ class Person:
         hand, box = hand_position(joints), self._cell.workspace
         # A person watches the arm, and lets it catch up: above all before gripping.
         lead = np.linalg.norm(hand - hand_position(self._world.target))
-        if lead > (_MAY_LEAD if self._next[3] == trigger else _MAY_LEAD_TO_GRIP):
+        yaw, (turn, squeeze) = self._cell.yaw(joints), self._next[3:]
+        lead += _LEVER * abs(yaw - self._cell.yaw(self._world.target)) * bool(turn)
+        if lead > (_MAY_LEAD if squeeze == trigger else _MAY_LEAD_TO_GRIP):
             return
         hand = np.clip(hand + self._next[:3], box.low, box.high)
-        self._held, self._waited = LeaderPose(self._cell.joints(hand), self._next[3]), 0.0
+        self._held, self._waited = LeaderPose(self._cell.joints(hand, yaw + turn), squeeze), 0.0
         self._next = next(self._moves)

@@ -25,6 +25,7 @@ from planrl.hardware.emulators.world import World
 from planrl.hardware.rig import Layout
 from planrl.hardware.safety import TICK
 from planrl.hardware.twin import Twin
+from planrl.rendering import Renderer
 
 FRAME_RATE = 15
 """Half of a real camera's, to spare the processor."""
@@ -162,7 +163,7 @@ class _RequestSession(Session):
 
 
 class _FrameSession(Session):
-    """Takes a camera's serial number, and streams its frames."""
+    """Takes a camera's serial number and perhaps the word `depth`, and streams its frames."""
 
     on_robot = False
 
@@ -170,10 +171,15 @@ class _FrameSession(Session):
         super().__init__(emulators.world, emulators.sessions)
         self._names = {serial: name for name, serial in emulators.cell.cameras.items()}
         self._camera: str | None = None
-        self._frame, self._count, self._due = b"", 0, 0.0
+        self._with_depth: Renderer | None = None
+        self._frame, self._count, self._depths, self._due = b"", 0, 0, 0.0
 
     def answer(self, line: str) -> None:
-        self._camera = self._names.get(line)
+        serial, _, depth = line.partition(" ")
+        self._camera = self._names.get(serial)
+        if self._camera is not None and depth:
+            height, width = remote.DEPTH_SHAPE
+            self._with_depth = Renderer(self.world.twin.model, self._camera, width, height)
 
     def tick(self) -> None:
         now = time.monotonic()
@@ -183,6 +189,13 @@ class _FrameSession(Session):
         if "frozen-camera" not in (troubles := self.world.troubles):
             self._count += 1
             stamp = time.time() - _LATE_STAMPS * ("late-stamps" in troubles)
-            header = remote.FRAME_HEADER.pack(stamp, self._count, "dim-light" in troubles)
-            self._frame = header + self.world.twin.frame(self._camera).tobytes()
+            self._depths += "frozen-depth" not in troubles
+            marks = stamp, self._count, self._depths, "dim-light" in troubles
+            self._frame = remote.FRAME_HEADER.pack(*marks) + self._pixels(self._camera)
         self.send(self._frame)
+
+    def _pixels(self, camera: str) -> bytes:
+        if self._with_depth is None:
+            return self.world.twin.frame(camera).tobytes()
+        colour, depth = self.world.twin.frame_with_depth(self._with_depth)
+        return colour.tobytes() + np.rint(depth / remote.DEPTH_UNIT).astype(np.uint16).tobytes()

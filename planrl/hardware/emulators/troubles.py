@@ -23,6 +23,7 @@ TROUBLES = {
     "reduced-speed": "the safety system slows the arm to 40%",
     "excess-force": "200 N push on the hand, of which its sensor reads 30",
     "frozen-camera": "the cameras repeat their last frame",
+    "frozen-depth": "the cameras number each depth frame as the one before",
     "late-stamps": "the cameras date their frames 3 s early",
     "dim-light": "cameras with auto-exposure priority drop to a frame in 4 s",
     "short-stroke": "the empty gripper closes only to 229 of 255",
