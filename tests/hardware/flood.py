@@ -57,7 +57,7 @@ async def serve(cell, out):
 
 
 class HurriedRig:
-    def __init__(self, cell, cameras, size):
+    def __init__(self, cell, cameras, size, abilities):
         self.controller, self.envelope = Controller(cell), Envelope(cell)
         self.commanded = self.controller.joints
         self.motion, self.timing = Motion(cell, self.controller), {}
