@@ -46,6 +46,7 @@ SETTINGS = {
     ("perception", "objects"): [DEPTH],
     ("labeller", "hindsight"): [COLOUR],
     ("perception", "colour"): [[*COLOUR, "perception.sure=0"]],  # It is hardly trained.
+    ("perception", "calibrating"): [[*LIFT, "profile=objects", "env.size=128"]],
     ("perception", "oracle"): [STACK],
     ("modenet", "stages"): [STACK],
     ("navnet", "stages"): [STACK],
