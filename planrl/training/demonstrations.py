@@ -1,4 +1,4 @@
-"""A run's demonstrations: scripted or from a file, as the deployed agent would have seen them."""
+"""A run's demonstrations: scripted, sketched or from a file, as the agent would have seen them."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -22,7 +22,9 @@ from planrl.data.cutting import interaction_only
 from planrl.data.demonstrations import record_demonstrations
 from planrl.data.episode import Episode
 from planrl.datasets.adapting.demonstrations import load_demonstrations
+from planrl.datasets.episode_files import episode_files
 from planrl.errors import InputError
+from planrl.files import user_path
 from planrl.navigation import StageTracker
 from planrl.navigation.handlings import Motion
 from planrl.navigation.stages import BASE
@@ -31,6 +33,8 @@ from planrl.observations import hand_pose, seen_shapes
 from planrl.perception.objects.tracker import ObjectTracker
 from planrl.poses import Pose
 from planrl.runs.cache import Entry, fingerprint
+from planrl.sketches.demonstrating import Sketched, lift_files, try_sketches
+from planrl.sketches.files import sketch_files
 from planrl.training.progress import progress_bar
 from planrl.training.seeds import Stream, episode_seeds
 from planrl.training.system import LABEL_NODES, PERCEPTION_NODES, System
@@ -49,6 +53,8 @@ class Demonstrations:
         navigates = "modenet" in system.parts and "stages" not in system.parts
         self.cut_by_labeller = navigates and isinstance(labeller, Cutting)
         """Whether the labeller, and not the classifier, says which of their steps interact."""
+        self.sketched: Sketched | None = None
+        """What came of any sketches, once `whole` has tried them."""
 
     def check(self) -> None:
         """Refuse a file that does not fit, or a script where there is none."""
@@ -71,9 +77,7 @@ class Demonstrations:
         demos = self._recipe.demos
         with closing(self._system.make_env()) as env:
             if isinstance(demos, str):
-                perception = self._system.parts.get("perception")
-                truth = perception.needs.truth if isinstance(perception, Needy) else ()
-                return load_demonstrations(Path(demos).expanduser(), env.unwrapped, truth=truth)
+                return self._from_files(user_path(demos), env)
             return record_demonstrations(env, demos, self._seeds) if demos else []
 
     def fit_stages(self, picture: Path | None = None) -> list[Episode]:
@@ -125,6 +129,20 @@ class Demonstrations:
         key = {"count": recipe.demos, "navigated": recipe.navigate_demos, "weights": weights}
         entry = self._system.cache.get("demos", nodes, lambda: _to_entry(record()), **key)
         return _from_entry(entry)
+
+    def _from_files(self, path: Path, env: gym.Env) -> list[Episode]:
+        recipe, perception = self._recipe, self._system.parts.get("perception")
+        truth = perception.needs.truth if isinstance(perception, Needy) else ()
+        if not (files := sketch_files(path)):
+            return load_demonstrations(path, env.unwrapped, truth=truth)
+        ways, mixed = lift_files(files, recipe.task, env), path.is_dir() and episode_files(path)
+        recorded = load_demonstrations(path, env.unwrapped, truth=truth) if mixed else []
+        with progress_bar("sketches", recipe.steps, "step", leave=False) as bar:
+            self.sketched = sketched = try_sketches(
+                ways, env, seed=recipe.seed, budget=recipe.steps, tried=bar.update
+            )
+        # With nothing better to follow, the agent explores around the misses.
+        return recorded + sketched.successes or sketched.misses
 
     @property
     def _seeds(self) -> range:
