@@ -30,6 +30,7 @@ nav:
       - docs/recipes.md
       - docs/tasks.md
       - docs/robosuite.md
+      - docs/teach.md
       - docs/runs.md
       - docs/sweeps.md
       - docs/python.md

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from planrl.commands import demos, export, listing, robot, runs, sweeps
+from planrl.commands import demos, export, listing, pages, robot, runs, sweeps
 from planrl.errors import InputError, InputErrors, RunError
 from planrl.hardware.faults import Fault
 
@@ -58,6 +58,6 @@ def _parser() -> _Parser:
         description="Teach a robot arm from a camera, a few demonstrations and a 0/1 reward.",
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (runs, sweeps, listing, demos, export, robot):
+    for module in (runs, pages, sweeps, listing, demos, export, robot):
         module.add_commands(commands)
     return parser

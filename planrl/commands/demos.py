@@ -88,6 +88,7 @@ def _adapted(dataset: "Dataset", words: list[str]) -> "Dataset":
     from planrl.datasets.adapting.converter import REPLAYED
     from planrl.datasets.adapting.demonstrations import adapt_episodes
     from planrl.datasets.dimensions import KEYS
+    from planrl.datasets.recording import about_of
     from planrl.training.builder import build_env
 
     recipe = read_recipe(words)
@@ -96,7 +97,7 @@ def _adapted(dataset: "Dataset", words: list[str]) -> "Dataset":
 
     def read(notes: set[str]) -> Any:
         with build_env(recipe) as env:
-            own = _describe(recipe, env)
+            own = about_of(recipe.task, env)
             for episode in adapt_episodes(dataset, env):
                 keeps_rate = dataset.about.get("fps") is not None and REPLAYED not in notes
                 # In time for a writer, which reads `about` after the first episode.
@@ -104,19 +105,6 @@ def _adapted(dataset: "Dataset", words: list[str]) -> "Dataset":
                 yield episode
 
     return replace(dataset, read=read, about=about, derived=True)
-
-
-def _describe(recipe: "Recipe", env: Any) -> dict[str, Any]:
-    """Return the `about` of episodes that have an environment's own observations and actions."""
-    from planrl.datasets.dimensions import names_of
-    from planrl.datasets.states import Rebuildable
-    from planrl.interface import embodiment_of
-
-    embodiment = embodiment_of(env)
-    about = {"task": recipe.task, "fps": embodiment.rate, "fitted": True, **names_of(embodiment)}
-    if isinstance(env.unwrapped, Rebuildable):
-        about["robomimic"] = env.unwrapped.env_args
-    return about
 
 
 def _write(dataset: "Dataset", out: Path, format: str) -> None:
@@ -136,7 +124,7 @@ def generate_demonstrations(recipe: "Recipe", out: str | Path, episodes: int | N
         episodes: How many; by default the recipe's `demos`.
     """
     from planrl.abilities import Scripted
-    from planrl.datasets.recording import expert_episodes
+    from planrl.datasets.recording import about_of, expert_episodes
     from planrl.envs import PlanThenInteract
     from planrl.interface import Interface
     from planrl.modes import DistanceRule
@@ -164,7 +152,7 @@ def generate_demonstrations(recipe: "Recipe", out: str | Path, episodes: int | N
 
         with progress_bar("demonstrations", count, "episode", leave=False) as bar:
             bar.iterable = expert_episodes(env, count, seeds, navigated)
-            return write_dataset(out, bar, _describe(recipe, env))
+            return write_dataset(out, bar, about_of(recipe.task, env))
 
 
 def _generate(arguments: argparse.Namespace) -> None:

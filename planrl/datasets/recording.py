@@ -10,9 +10,20 @@ import numpy as np
 
 from planrl.data.demonstrations import TRIES_PER_DEMONSTRATION
 from planrl.data.episode import Episode, EpisodeRecorder, stack
+from planrl.datasets.dimensions import names_of
 from planrl.datasets.states import Rebuildable, with_states
 from planrl.errors import InputError
+from planrl.interface import embodiment_of
 from planrl.observations import Observation
+
+
+def about_of(task: str, env: gym.Env) -> dict[str, Any]:
+    """Return the `about` of episodes that have an environment's own observations and actions."""
+    embodiment = embodiment_of(env)
+    about = {"task": task, "fps": embodiment.rate, "fitted": True, **names_of(embodiment)}
+    if isinstance(env.unwrapped, Rebuildable):
+        about["robomimic"] = env.unwrapped.env_args
+    return about
 
 
 class Recorder:

@@ -38,6 +38,8 @@ class RunFolder:
         self.objects = self.path / "objects.png"
         self.video = self.path / "rollout.mp4"
         self.episodes = self.path / "episodes"
+        self.failures = self.path / "failures"
+        self.live = self.path / ".live"
         self.checkpoint = self.path / "checkpoints" / "final.safetensors"
         self.latest = self.checkpoint.with_stem("latest")
         self.previous = self.checkpoint.with_stem("previous")

@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from contextlib import closing
 
+import gymnasium as gym
+
 from planrl.data.episode import Episode
 from planrl.hardware.faults import Fault
+from planrl.navigation import Navigator
 from planrl.runs.checkpoints import Checkpoint, Checkpointer
 from planrl.runs.folder import RunFolder
 from planrl.training.collection import Step, StepBudget
@@ -16,6 +19,7 @@ from planrl.training.online import learn_online
 from planrl.training.progress import progress_bar
 from planrl.training.seeds import Stream, episode_seeds, seed_stage
 from planrl.training.system import System
+from planrl.training.witnessing import Transcript, Witness
 
 ROW_EVERY = 500
 """Environment steps between the rows of `metrics.csv`."""
@@ -38,7 +42,7 @@ class AgentStage:
         cores: int | None,
     ) -> None:
         self._system, self._recipe = system, system.recipe
-        self._metrics, self._cores = metrics, cores
+        self._run, self._metrics, self._cores = run, metrics, cores
         agent = system.start_agent()
         replay = system.build("replay")
         self._resumed = start if isinstance(start, Checkpoint) else None
@@ -76,9 +80,12 @@ class AgentStage:
     def _episodes(self) -> Iterator[None]:
         """Spend the budget, and pause between episodes."""
         system, recipe, metrics = self._system, self._recipe, self._metrics
-        env = system.deploy(
-            system.make_env(), lambda env, _: StepBudget(env, recipe.steps, metrics.env_steps)
-        )
+        witness = Witness(self._run, system, metrics, "training")
+
+        def inside(env: gym.Env, navigator: Navigator | None) -> gym.Env:
+            return StepBudget(witness.spectate(env, navigator), recipe.steps, metrics.env_steps)
+
+        env = Transcript(system.deploy(system.make_env(), inside))
         seeds = episode_seeds(recipe.seed, Stream.TRAINING)[metrics.episodes :]
         bc, before = system.parts.get("bc"), metrics.interaction_steps
         seed_stage(recipe.seed, "online", recipe.device)
@@ -93,6 +100,8 @@ class AgentStage:
                 bar.set_postfix(success=f"{metrics.success or 0:.2f}", refresh=False)
                 bar.update(step.env_steps - metrics.env_steps)
                 self._count(step)
+                if step.success is False:
+                    witness.store([env.transcript()])
                 if step.success is not None and step.env_steps < recipe.steps:
                     yield
 
@@ -104,7 +113,10 @@ class AgentStage:
         if now == recipe.steps:
             return  # The final evaluation writes the last row.
         if episodes := self._evaluation_episodes(before, now):
-            metrics.write_row(evaluate(self._system, episodes, recipe.seed, self._cores))
+            witness = Witness(self._run, self._system, metrics, "evaluation")
+            metrics.write_row(
+                evaluate(self._system, episodes, recipe.seed, self._cores, (), witness)
+            )
         elif _passed(ROW_EVERY, before, now):
             metrics.write_row()
 

@@ -16,6 +16,7 @@ from planrl.training.forking import forked_map
 from planrl.training.progress import progress_bar
 from planrl.training.seeds import Stream, episode_seeds, seed_torch
 from planrl.training.system import System
+from planrl.training.witnessing import Transcript, Witness
 
 EVENTS = ("classifier", "arrival", "no_path", "gave_up", "recall", "touched_obstacle")
 
@@ -41,39 +42,60 @@ def run_episode(
 
 
 def evaluate(
-    system: System, episodes: int, seed: int, cores: int | None = None, only: Sequence[str] = ()
+    system: System,
+    episodes: int,
+    seed: int,
+    cores: int | None = None,
+    only: Sequence[str] = (),
+    witness: Witness | None = None,
 ) -> dict[str, Any]:
     """Play `episodes` new layouts in each of the environment's settings.
 
     Args:
         cores: How many to use at most; by default up to eight. The result is the same.
         only: The settings to play; by default all.
+        witness: Is shown the episodes, and stores those that fail.
 
     Returns:
         `success`, the share by setting, and `navigation`, the navigator's events over all episodes
         together with the number of episodes in which navigation `touched_obstacle`.
     """
     recipe = system.recipe
-    with torch.random.fork_rng(devices=[]), system.deploy(system.make_env(), ObstacleWatch) as env:
+
+    def inside(env: gym.Env, navigator: Navigator | None) -> gym.Env:
+        return ObstacleWatch(
+            env if witness is None else witness.spectate(env, navigator), navigator
+        )
+
+    with (
+        torch.random.fork_rng(devices=[]),
+        Transcript(system.deploy(system.make_env(), inside)) as env,
+    ):
         settings = env.get_wrapper_attr("settings")
         if strange := [name for name in only if name not in settings]:
             raise unknown("setting", strange[0], settings)
         settings = {name: settings[name] for name in only or settings}
 
-        def play(setting: str, episode: int) -> tuple[bool, Counter[str]]:
+        def play(setting: str, episode: int) -> tuple[dict[str, Any] | None, Counter[str]]:
             success = run_episode(env, system.policy, episode, settings[setting], recipe.device)
-            return success, env.get_wrapper_attr("take_events")()
+            return None if success else env.transcript(setting), env.get_wrapper_attr(
+                "take_events"
+            )()
 
         jobs = list(product(settings, episode_seeds(seed, Stream.EVALUATION)[:episodes]))
         workers = min(system.workers(cores), len(jobs) // 4)
         wins, events = dict.fromkeys(settings, 0), Counter(dict.fromkeys(EVENTS, 0))
+        failures = []
         with progress_bar("evaluation", len(jobs), "episode", leave=False) as bar:
-            for (setting, _), (won, seen) in zip(
+            for (setting, _), (failure, seen) in zip(
                 jobs, forked_map(play, jobs, workers), strict=True
             ):
-                wins[setting] += won
+                wins[setting] += failure is None
+                failures += [failure] if failure else []
                 events.update(seen)
                 bar.update()
+    if witness is not None:
+        witness.store(failures)
     return {
         "success": {setting: count / episodes for setting, count in wins.items()},
         "episodes": episodes,

@@ -28,6 +28,7 @@ from planrl.training.seeds import seed_stage
 from planrl.training.supervised import teach
 from planrl.training.system import System
 from planrl.training.video import write_video
+from planrl.training.witnessing import Witness
 
 
 def train(recipe: Recipe, out: str | Path | None = None, *, cores: int | None = None) -> RunFolder:
@@ -146,7 +147,10 @@ class _Stages:
             else:
                 self._learn(run, metrics, checkpoint)
                 save_tensors(run.checkpoint, system.weights(), metrics.state())
-            final = evaluate(system, recipe.evaluation.episodes, recipe.seed, self._cores)
+            witness = Witness(run, system, metrics, "evaluation")
+            final = evaluate(
+                system, recipe.evaluation.episodes, recipe.seed, self._cores, (), witness
+            )
             metrics.write_row(final)
 
         draw_curves(metrics.rows, final["success"], recipe.label, run.curves)
@@ -176,6 +180,9 @@ class _Stages:
         steps = sum(map(len, demonstrations))
         metrics.offline = {"demonstrations": len(demonstrations), "demonstration_steps": steps}
         metrics.offline |= perception
+        if (sketched := self._demonstrations.sketched) is not None:
+            metrics.offline["sketches"] = sketched.summary()
+            metrics.env_steps = sketched.steps  # The robot took them, so the budget pays for them.
         metrics.add_seconds(self._system.cache.saved)
         return demonstrations
 

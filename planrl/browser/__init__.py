@@ -1,0 +1,1 @@
+"""The pages of `planrl teach` and `planrl watch`. They need the `browser` extra."""
