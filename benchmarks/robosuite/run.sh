@@ -6,9 +6,10 @@ cd "$(dirname "$0")/../.."
 python=${PYTHON:-.venv/bin/python}
 results=benchmarks/results/robosuite
 for part in short square nut-assembly tool-hang ur5e; do
-  # Git keeps each run's recipe, metrics and summary, so a fresh clone skips the finished ones.
+  "$python" benchmarks/study/archive.py unpack "$results/$part" # So that finished runs are skipped.
   for sweep in benchmarks/robosuite/"$part"*.yaml; do
     "$python" -m planrl sweep "$sweep" "$@" --out "$results/$part/folders"
   done
+  "$python" benchmarks/study/archive.py pack "$results/$part"
   "$python" -m planrl report "$results/$part/folders" --out "$results/$part"
 done

@@ -4,11 +4,13 @@ Each table stands between `<!-- NAME -->` and `<!-- end -->`, and a function of 
 """
 
 import re
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from statistics import fmean
 
+from archive import unpack
 from claims import Measure, area, bc_shares, evaluated_at, final
 
 from planrl.experiments.reports.runs import Run, read_runs
@@ -153,11 +155,15 @@ def _judged(measure: Measure, level: float, form: str = "z.2f") -> str:
     return f"{measure.text(form)} **{measure.verdict(level)}**" if measure.values else "–"
 
 
+def _published(part: str) -> list[Run]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = unpack(RESULTS / part, Path(scratch))
+        return read_runs(folders)[0] if folders else []
+
+
 def fill(page: str) -> str:
     """Return the page with its tables as the runs give them."""
-    folders = {part: RESULTS / part / "folders" for part in (*PROFILES, "ablations")}
-    begun = {part for part, folder in folders.items() if any(folder.glob("*/summary.json"))}
-    tables = Tables({p: read_runs([f])[0] if p in begun else [] for p, f in folders.items()})
+    tables = Tables({part: _published(part) for part in (*PROFILES, "ablations")})
 
     def table(match: re.Match[str]) -> str:
         header, *rows = getattr(tables, match[1])()

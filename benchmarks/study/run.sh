@@ -10,9 +10,10 @@ if [[ -e benchmarks/study/${1:-}.yaml ]]; then
   shift
 fi
 for part in "${parts[@]}"; do
-  # Git keeps each run's recipe, metrics and summary, so a fresh clone skips the finished ones.
   out=benchmarks/results/study/$part
+  "$python" benchmarks/study/archive.py unpack "$out" # So that the finished runs are skipped.
   "$python" -m planrl sweep "benchmarks/study/$part.yaml" "$@" --out "$out/folders"
+  "$python" benchmarks/study/archive.py pack "$out"
   "$python" -m planrl report "$out/folders" --out "$out"
 done
 "$python" benchmarks/study/page.py

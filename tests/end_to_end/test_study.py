@@ -1,6 +1,7 @@
 import importlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -45,11 +46,27 @@ def test_the_plain_learner_differs_from_the_papers_in_size_and_pace_alone():
 
 
 @pytest.mark.parametrize("part", ["main", "pixels", "ablations"])
-def test_the_published_runs_are_those_of_the_sweep_files(script, part):
+def test_the_published_runs_are_those_of_the_sweep_files(script, part, tmp_path):
     """After a change of a default, the published runs would no longer count."""
-    folder = script("page").RESULTS / part / "folders"
-    published = {path.name for path in folder.glob("[!.]*")}
-    assert published == set(assign_folders(load_grid(STUDY / f"{part}.yaml").runs, folder))
+    published = script("archive").unpack(script("page").RESULTS / part, tmp_path)
+    planned = assign_folders(load_grid(STUDY / f"{part}.yaml").runs, tmp_path)
+    assert {path.name for path in published} == set(planned)
+
+
+def test_the_table_of_runs_gives_back_their_files_and_loses_no_run(script, tmp_path):
+    archive = script("archive")
+    texts = {name: f'"{name}" é\r\n1,2\n'.encode() for name in archive.FILES}
+    for run in ("first", "second"):
+        (folder := tmp_path / "folders" / run).mkdir(parents=True)
+        for name, text in texts.items():
+            (folder / name).write_bytes(text)
+        archive.pack(tmp_path)
+        shutil.rmtree(folder)
+    (tmp_path / "folders" / "first").mkdir()
+    (tmp_path / "folders" / "first" / "metrics.csv").write_bytes(b"newer")
+    first, second = archive.unpack(tmp_path)
+    assert {file.name: file.read_bytes() for file in second.iterdir()} == texts
+    assert (first / "metrics.csv").read_bytes() == b"newer"
 
 
 def test_the_page_shows_what_the_published_runs_give(script):
