@@ -1,4 +1,4 @@
-"""Train and score `profile=objects`, one row of `results/objects.csv` for each score.
+"""Train and score `profile=objects` and `colour`, one row of `results/objects.csv` for each score.
 
 Usage: python benchmarks/objects/measure.py PART... [--seeds N...] [--episodes N] [--only TASK...]
 
@@ -8,6 +8,8 @@ of these may run side by side, on different parts or seeds.
 
 import argparse
 import csv
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +24,7 @@ from planrl.runs.versions import processor
 
 TABLE = Path(__file__).parents[1] / "results" / "objects.csv"
 RUNS = Path("runs/published/objects")
+GYM_HIL = Path(__file__).parents[2] / "examples" / "gym-hil"
 PAPER = ("assembly", "box-close", "coffee-push")
 ROBOSUITE = {"lift": 5000, "can": 5000, "stack": 5000, "door": 5000, "square": 20_000}
 ROBOSUITE |= {"nut-assembly": 30_000, "tool-hang": 30_000}
@@ -54,6 +57,7 @@ def jobs(part: str) -> Iterator[Job]:
         "fifty": [Job(task, 3000) for task in fifty],
         "fifty-replay": [Job(task, 0, method="replay") for task in fifty],
         "variations": [Job(*run, setting) for run in tried for setting in VARIATIONS],
+        "colour": [Job(task, 10_000, method="colour") for task in ("robosuite-lift", "gym-hil")],
         "baselines": [Job(*run, *other) for run in tried for other in others],
     }[part]
 
@@ -62,9 +66,17 @@ def trained(job: Job, seed: int) -> RunFolder:
     folder = RunFolder(RUNS / f"{job.task}-{job.steps}-seed{seed}")
     if folder.recipe.exists():
         return planrl.resume(folder.path, cores=1)
-    words = [f"task={job.task}", "profile=objects", f"seed={seed}", f"steps={job.steps}"]
-    words += ["evaluation={episodes: 1, every: 0, videos: 0}", "env.variations=false"]
-    recipe = planrl.load_recipe("planrl" if job.steps else "replay", words)
+    words = [f"seed={seed}", f"steps={job.steps}", "evaluation={episodes: 1, every: 0, videos: 0}"]
+    if job.task == "gym-hil":
+        if not (demos := RUNS.absolute() / "gym-hil.hdf5").exists():
+            subprocess.run(
+                [sys.executable, GYM_HIL / "record.py", demos, "10", "colour"], check=True
+            )
+        recipe = planrl.load_recipe(GYM_HIL / "pick-cube-colour.yaml", [*words, f"demos={demos}"])
+    else:
+        profile = "colour" if job.method == "colour" else "objects"
+        words += [f"task={job.task}", f"profile={profile}", "env.variations=false"]
+        recipe = planrl.load_recipe("planrl" if job.steps else "replay", words)
     return planrl.train(recipe, folder.path, cores=1)
 
 
@@ -74,7 +86,7 @@ def measure(job: Job, seed: int, episodes: int) -> dict[str, object]:
         run = trained(job, seed)
     except planrl.InputError as error:  # The demonstrations were not understood.
         return row | {"success": 0, "stages": f"refused: {str(error).partition('; see')[0]}"}
-    words = [*METHODS[job.method], f"env.variations={str(job.setting in VARIATIONS).lower()}"]
+    words = METHODS.get(job.method, []) + ["env.variations=true"] * (job.setting in VARIATIONS)
     summary = run.read_summary()
     result = planrl.evaluate_run(run.path, episodes, overrides=words, settings=[job.setting])
     return row | {
@@ -103,6 +115,7 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=100)
     parser.add_argument("--only", nargs="+", help="tasks, or settings")
     arguments = parser.parse_args()
+    RUNS.mkdir(parents=True, exist_ok=True)
     wanted = [job for part in arguments.parts for job in jobs(part)]
     for seed in arguments.seeds:
         for job in wanted:
