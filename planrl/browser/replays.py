@@ -107,7 +107,8 @@ class Replays:
                 observation, _, terminated, truncated, info = env.step(np.array(action, np.float32))
                 if terminated or truncated:
                     break
-        if info["success"] or np.linalg.norm(hand_position(observation) - record["hand"]) > _SAME:
+        apart = np.linalg.norm(hand_position(observation) - record["hand"]) if record["hand"] else 0
+        if info["success"] or apart > _SAME:
             return "This replay ended differently: the run had another processor or other packages."
         return None
 

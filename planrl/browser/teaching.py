@@ -60,6 +60,11 @@ class Desk:
         interface = Interface.of(env)
         self._embodiment = embodiment = interface.embodiment
         shapes = {key: space.shape or () for key, space in interface.observation_space.items()}
+        if "proprio" not in shapes or interface.action_size != embodiment.action_size:
+            raise InputError(
+                "teach needs an environment that gives its hand's position, and whose actions are "
+                "a move, any turn and a gripper"
+            )
         self.kept = Kept(folder, about_of(recipe.task, env), shapes)
         self._insight = Insight(recipe, interface, self.kept.folder)
         self._insight.changed(empty=not self.kept.entries)

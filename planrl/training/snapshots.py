@@ -3,7 +3,7 @@
 import base64
 import io
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from PIL import Image
@@ -21,18 +21,24 @@ _CLOUD_SIDE = 112
 """About so many of a depth frame's rows are sent."""
 
 
+@runtime_checkable
+class _MayDraw(Protocol):
+    draws_itself: bool
+
+
 def snapshot(observation: Observation, embodiment: Embodiment) -> Snapshot:
-    """Return the `cameras`, the `hand`, the robot's `links`, and any `objects` that are tracked."""
-    hand = hand_pose(observation)
+    """Return the `cameras`, the robot's `links`, any tracked `objects`, and any `hand`."""
     links = Solid.from_rows(observation.get("body", np.empty((0, 15))))
-    return {
+    seen: Snapshot = {
         "cameras": [_camera(observation, each) for each in embodiment.cameras],
-        "hand": numbers(hand.position),
-        "rotation": numbers(hand.rotation) if "orientation" in observation else None,
-        "opening": gripper_opening(observation).item(),
         "links": numbers(links.corners().swapaxes(0, 1)),
         "objects": numbers(_objects(observation)),
     }
+    if "proprio" in observation:  # A Gymnasium environment need not name a hand.
+        hand = hand_pose(observation)
+        seen |= {"hand": numbers(hand.position), "opening": gripper_opening(observation).item()}
+        seen["rotation"] = numbers(hand.rotation) if "orientation" in observation else None
+    return seen
 
 
 def picture(name: str, frame: np.ndarray, matrix: np.ndarray | None = None) -> Snapshot:
@@ -57,8 +63,10 @@ def filmed(seen: Snapshot, env: Any) -> Snapshot:
     """Add a simulator's own picture to a snapshot that has none to draw into."""
     if any(each["matrix"] for each in seen["cameras"]) or missing_members(env, Filmable):
         return seen
-    frame = env.render()
-    matrix = _fitted(env.project, np.array(seen["hand"]), frame.shape[1::-1])
+    if (isinstance(env, _MayDraw) and not env.draws_itself) or (frame := env.render()) is None:
+        return seen
+    size = frame.shape[1::-1]
+    matrix = _fitted(env.project, np.array(seen["hand"]), size) if "hand" in seen else None
     return seen | {"cameras": [picture("scene", frame, matrix), *seen["cameras"]]}
 
 

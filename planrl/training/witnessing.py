@@ -85,8 +85,8 @@ class Transcript(gym.Wrapper):
 
     def transcript(self, setting: str | None = None) -> dict[str, Any]:
         """Return the latest episode, with where the `hand` ended, to check a replay by."""
-        ending = {"hand": numbers(hand_position(self._last))} if "proprio" in self._last else {}
-        return {"seed": self._seed, "setting": setting, **ending, "actions": self._actions}
+        hand = numbers(hand_position(self._last)) if "proprio" in self._last else None
+        return {"seed": self._seed, "setting": setting, "hand": hand, "actions": self._actions}
 
 
 class Witness:

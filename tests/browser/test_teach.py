@@ -6,6 +6,7 @@ import re
 import shutil
 from contextlib import nullcontext
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from block_env import BlockEnv, yaw
@@ -16,6 +17,7 @@ import planrl
 from planrl import registry
 from planrl.browser.insight import Insight
 from planrl.browser.kept import Kept
+from planrl.browser.teaching import Desk
 from planrl.browser.watching import Watcher
 from planrl.datasets.episode_files import read_episodes
 from planrl.embodiment import split_action
@@ -188,6 +190,13 @@ def test_keys_and_a_gamepad_move_and_turn_the_hand_and_waiting_adds_nothing(
         }""")
         eventually(lambda: env.unwrapped.closed and env.unwrapped.hand.position[2] > height + 0.03)
         assert np.allclose(env.unwrapped.hand.position[:2], (0.5, -0.1)), "a resting stick drifted"
+
+
+def test_an_environment_with_no_hand_is_refused(blocks, tmp_path, monkeypatch):
+    monkeypatch.setattr(BlockEnv, "observation_space", gym.spaces.Dict())
+    with pytest.raises(InputError, match="gives its hand's position"):
+        Desk(None, blocks, BlockEnv(), tmp_path / "new", "")
+    assert not (tmp_path / "new").exists()
 
 
 def test_accidents_are_named_and_lose_nothing(visit, look, blocks, tmp_path, monkeypatch):

@@ -42,7 +42,7 @@ export class Steering {
   /** Take the frame that was just shown. The first fixes which way "away" is. */
   saw(frame, viewpoint) {
     this.frame = frame;
-    this.axes ??= viewpoint.nearestAxes(frame.hand);
+    this.axes ??= viewpoint?.nearestAxes(frame.hand);
     if (this.#drag) this.#update();
   }
 

@@ -43,7 +43,7 @@ const link = new Link({
   async frame(sent) {
     const first = !steering.axes;
     await views.show(sent);
-    steering.saw(views.frame, views.all.find((view) => view.viewpoint)?.viewpoint ?? views.all.at(-1).viewpoint);
+    steering.saw(views.frame, (views.all.find((view) => view.viewpoint) ?? views.space).viewpoint);
     if (first) views.all.forEach((view) => view.draw());
   },
   async easel(sent) {

@@ -234,18 +234,18 @@ export class Views {
     if (JSON.stringify(names) !== this.names) {
       this.names = JSON.stringify(names);
       this.parent.replaceChildren();
-      this.all = [...names.map((name) => new View(this.parent, name)), new SpaceView(this.parent)];
+      this.all = names.map((name) => new View(this.parent, name));
+      if (frame.hand) this.all.push((this.space = new SpaceView(this.parent)));
       for (const view of this.all) {
         view.overlay = () => view.viewpoint && this.overlay(view, this.frame);
         this.made(view);
       }
     }
     this.frame = frame;
-    const space = this.all.at(-1);
-    space.take(frame);
-    frame.beneath = space.beneath(frame.hand);
+    this.space?.take(frame);
+    frame.beneath = this.space?.beneath(frame.hand);
     frame.cameras.forEach((picture, index) => this.all[index].show(picture));
-    space.draw();
+    this.space?.draw();
     this.parent.dataset.step = frame.step;
   }
 }
