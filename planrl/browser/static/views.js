@@ -9,7 +9,8 @@ export const COLOURS = {
 const BOX = [1, 3, 7, 5, 1, 0, 2, 3, 2, 6, 7, 6, 4, 5, 4, 0];
 const AROUND = 0.75; // How far from its middle the 3-D view shows points, in metres.
 
-const bytes = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+const bytes = (base64) => Uint8Array.fromBase64(base64);
+const along = (row, points, i) => row[0] * points[i] + row[1] * points[i + 1] + row[2] * points[i + 2] + row[3];
 
 /** Return a picture that planrl sent, with its `bitmap` and any `viewpoint`. */
 export async function decoded(picture) {
@@ -190,20 +191,21 @@ class SpaceView extends View {
     return rows.subarray(0, end);
   }
 
-  #splat(width, height) {
+  /** Draw the points with a depth buffer. They are coarse, so half the resolution is enough. */
+  #splat(across, down) {
+    const [width, height] = [across >> 1, down >> 1];
     const image = new ImageData(width, height);
     const pixels = new Uint32Array(image.data.buffer);
     const nearest = new Float32Array(pixels.length).fill(Infinity);
     const [a, b, c] = this.viewpoint.matrix;
-    const focal = 1 / Math.hypot(...this.viewpoint.inverse[0]);
+    const focal = 0.5 / Math.hypot(...this.viewpoint.inverse[0]);
     for (const rows of this.points) {
       for (let i = 0; i < rows.length; i += 5) {
-        const along = (row) => row[0] * rows[i] + row[1] * rows[i + 1] + row[2] * rows[i + 2] + row[3];
-        const depth = along(c);
+        const depth = along(c, rows, i);
         if (depth < 0.05) continue;
-        const side = Math.min(12, Math.ceil((1.15 * focal * rows[i + 3]) / depth));
-        const left = Math.round(along(a) / depth - side / 2);
-        const top = Math.round(along(b) / depth - side / 2);
+        const side = Math.min(6, Math.ceil((1.15 * focal * rows[i + 3]) / depth));
+        const left = Math.round((along(a, rows, i) / depth - side) / 2);
+        const top = Math.round((along(b, rows, i) / depth - side) / 2);
         for (let y = Math.max(0, top); y < Math.min(height, top + side); y++) {
           for (let x = Math.max(0, left); x < Math.min(width, left + side); x++) {
             if (depth >= nearest[y * width + x]) continue;
@@ -215,7 +217,7 @@ class SpaceView extends View {
     }
     Object.assign(this.#layer, { width, height });
     this.#layer.getContext("2d", { willReadFrequently: true }).putImageData(image, 0, 0);
-    this.pen.drawImage(this.#layer, 0, 0);
+    Object.assign(this.pen, { imageSmoothingEnabled: false }).drawImage(this.#layer, 0, 0, 2 * width, 2 * height);
   }
 }
 
