@@ -186,4 +186,4 @@ class Pilot:
         while len(self._env.actions) <= steps and not self._env.ended:
             if time.monotonic() > deadline:
                 raise TimeoutError("the keys moved nothing")
-            time.sleep(0.003)
+            time.sleep(0.01)

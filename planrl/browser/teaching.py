@@ -5,7 +5,7 @@ import time
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import gymnasium as gym
 import numpy as np
@@ -45,6 +45,14 @@ class Desk:
     Attributes:
         stopping: Set this from any thread to end `serve`.
     """
+
+    _phase: Literal["driving", "trying", "succeeded", "failed", "resetting"]
+    _observation: Observation
+    _steps: int
+    _controls: Controls
+    _easel: Easel
+    _plan: Actions | None
+    """What follows a sketch, if this episode is a try of one."""
 
     def __init__(
         self,
@@ -173,7 +181,7 @@ class Desk:
         self._observation, info = self._env.reset(seed=self._layout)
         self._recorder = Recorder(self._env.unwrapped, self._observation, info)
         self._controls, self._phase = Controls(self._embodiment), "driving"
-        self._plan: Actions | None = None
+        self._plan = None
         self._episode, self._steps = self._episode + 1, 0
         if not again:
             self._easel = Easel(self._observation, self._embodiment, self._layout)
@@ -218,7 +226,11 @@ class Desk:
         self._notice = {"text": text, "kind": kind}
 
     def _report(self) -> None:
-        state = {"episode": self._episode, "phase": self._phase, "steps": self._steps}
+        state: dict[str, Any] = {
+            "episode": self._episode,
+            "phase": self._phase,
+            "steps": self._steps,
+        }
         state |= {"closed": self._controls.gripper != OPEN, "sketched": self._plan is not None}
         state |= {"moving": self._moving, "keepable": self._keepable, "notice": self._notice}
         kept = [(each.path.name, each.words) for each in self.kept.entries]

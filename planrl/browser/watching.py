@@ -105,8 +105,8 @@ class Watcher:
     def _replay(self, failure: Failure | None) -> None:
         words = "The final weights' first evaluation episode" if failure is None else failure.words
         self._frames, self._greeted, self._remark = [], True, None
-        player = {"key": failure and failure.key, "words": words, "at": 0, "count": 0}
-        self._player = player = player | {"playing": True, "loading": True}
+        player: dict[str, Any] = {"key": failure and failure.key, "words": words}
+        self._player = player = player | {"at": 0, "count": 0, "playing": True, "loading": True}
         self._server.publish("player", player)
 
         def show(seen: Snapshot) -> None:

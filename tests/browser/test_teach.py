@@ -106,7 +106,7 @@ def test_record_lift_by_keys_then_train_and_watch(visit, look, tmp_path, monkeyp
             says(page, "#empty", "No pictures yet")
             look(page, "watch-waiting")
             page.evaluate("""() => { window.seen = new Set();
-              setInterval(() => seen.add(document.querySelector("aside").innerText), 20) }""")
+              setInterval(() => seen.add(document.querySelector("aside").innerText), 100) }""")
             finish(*arguments)
             live = r"(TRAINING|EVALUATION), STEP \d+\s+(Navigating|Interacting).*\s+move red object"
             assert any(re.match(live, text) for text in page.evaluate("[...seen]"))

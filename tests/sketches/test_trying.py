@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from block_env import BlockEnv, across, yaw
@@ -6,10 +8,11 @@ from toys import START, PointEnv
 
 import planrl
 from planrl.envs import MetaWorldEnv
-from planrl.sketches.demonstrating import try_sketches
+from planrl.sketches.demonstrating import lift_files, try_sketches
 from planrl.sketches.files import write_sketches
 from planrl.sketches.lifting import Way
 from planrl.sketches.trying import try_way
+from planrl.training.builder import build_env
 
 END = np.array([0.3, 0, 0.2])
 STRAIGHT = Way(np.linspace(START, END, 16), np.zeros(16), np.zeros(16, bool), np.zeros(16, bool))
@@ -45,6 +48,15 @@ def test_a_far_miss_is_kept_as_drawn_and_stays_within_the_budget():
     (miss,) = sketched.misses
     assert np.abs(miss.observations["proprio"][:, 1]).max() < 1e-6
     assert 100 < len(env.trace) <= 200
+
+
+def test_the_manuals_sketch_succeeds_as_drawn(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "teach.md").read_text("utf-8")
+    (tmp_path / "a.yaml").write_text(page.split("```yaml")[1].split("```")[0])
+    recipe = planrl.load_recipe(overrides=["task=robosuite-lift", "env.variations=false"])
+    with build_env(recipe) as env:
+        ((layout, way),) = lift_files([tmp_path / "a.yaml"], recipe.task, env)
+        assert try_way(env, layout, way).terminated
 
 
 def test_a_run_learns_from_sketches_alone_and_pays_for_their_tries(tmp_path, monkeypatch):
