@@ -7,7 +7,8 @@ format: 1
 # robot: 192.0.2.10
 cameras:
   wrist: "000000000001"
-  environment: "000000000002"  # Only pick-and-place needs this one.
+  environment: "000000000002"  # For pick-and-place, and for profile=objects.
+views: {wrist: 60, environment: 42}  # In degrees: what each frame with depth is cut to.
 leader:
   port: /dev/serial/by-id/usb-FTDI_USB__-__Serial_Converter_YOURS-if00-port0
 
@@ -32,3 +33,4 @@ place: [-0.33, 0.085, 0.058]
 limits:
   speed: 0.25
   force: 25
+  turn: 1.6  # In radians either way, where a recipe lets the wrist turn. Mind the cables.

@@ -77,7 +77,7 @@ class Limits:
 @pydantic.with_config(_STRICT)
 @dataclass(frozen=True)
 class Views:
-    """For frames with depth: the angle that each camera's square frame spans, in degrees."""
+    """The angle that each camera's square frame spans, in degrees: with depth, or on the twin."""
 
     wrist: Annotated[float, Interval(ge=20, le=100)] = 60.0
     environment: Annotated[float, Interval(ge=20, le=100)] = 42.0

@@ -116,7 +116,7 @@ class UR3eEnv(gym.Env[Any, np.ndarray]):
         self.rig: Rig = self._devices or Twin(
             self.cell, names, size, self.task.with_block, abilities
         )
-        self._self_model = SelfModel(self.cell, abilities)
+        self._self_model = SelfModel(self.cell, self.embodiment)
         self.planning_space = JointSpace(self.cell, self.rig)
         self._video_camera: Renderer | None = None
 

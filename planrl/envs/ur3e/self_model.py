@@ -3,10 +3,10 @@
 import gymnasium as gym
 import numpy as np
 
+from planrl.embodiment import Embodiment
 from planrl.hardware.body import LINKS, corners
 from planrl.hardware.cell import Cell
 from planrl.hardware.kinematics import FINGER, FINGERTIP, STROKE, TOOL_LENGTH, link_poses
-from planrl.hardware.rig import Abilities
 from planrl.poses import Pose, to_quaternion
 from planrl.solids import Solid
 
@@ -15,15 +15,21 @@ _FLANGE = len(LINKS) - 1
 
 
 class SelfModel:
-    """Gives an observation's entries that come from the joints alone, as float32.
+    """Gives an observation's entries that come from the joints and the cell, as float32.
 
     - If the gripper turns, `orientation` `[4]`. The hand's axes are then the flange's.
     - With depth, `body` and `hand_shape`, as in `planrl.observations`; and `surfaces`, which
-      `planrl.perception.calibration` fits the cameras to.
+      `planrl.perception.calibration` fits the cameras to. Each camera's `<name>_intrinsics` `[4]`
+      is there too, so that a recording tells which view it was made with.
     """
 
-    def __init__(self, cell: Cell, abilities: Abilities) -> None:
-        self._abilities = abilities
+    def __init__(self, cell: Cell, embodiment: Embodiment) -> None:
+        self._turns = embodiment.turn is not None
+        self._lenses = {
+            f"{each.name}_intrinsics": np.array(each.intrinsics)
+            for each in embodiment.cameras
+            if each.depth
+        }
         self._hulls = Solid.from_corners(
             [(corners(name).min(axis=0), corners(name).max(axis=0)) for name in LINKS]
         )
@@ -34,7 +40,7 @@ class SelfModel:
         self._table = Solid.from_corners([((-2, -2, cell.table - 0.1), (2, 2, cell.table))])
         # A hand that cannot turn has the base's axes.
         flange = _frames(cell.joints(cell.home))[_FLANGE]
-        axes = Pose(np.zeros(3), np.eye(3) if abilities.turns else flange.rotation)
+        axes = Pose(np.zeros(3), np.eye(3) if self._turns else flange.rotation)
         gripper = Solid.join([self._hulls[[_FLANGE]], self._boxes(opening=1)])
         self._hand_shape = gripper.placed(axes @ _TO_HAND.inverse())
         self.spaces: dict[str, gym.Space] = {
@@ -44,16 +50,16 @@ class SelfModel:
 
     def __call__(self, joints: np.ndarray, opening: float) -> dict[str, np.ndarray]:
         """Return the entries for joints `[6]`, and an opening from 0 to 1."""
-        if not any(self._abilities):
+        if not (self._turns or self._lenses):
             return {}
         frames, entries = _frames(joints), {}
-        if self._abilities.turns:
+        if self._turns:
             entries["orientation"] = to_quaternion(frames.rotation[_FLANGE])
-        if self._abilities.depth:
+        if self._lenses:
             boxes = self._boxes(opening).placed(frames[_FLANGE])
             cylinders = self._cylinders.placed(frames[self._owners])
             surfaces = Solid.join([self._table, boxes, cylinders]).as_rows()
-            entries |= {
+            entries |= self._lenses | {
                 "body": Solid.join([self._hulls.placed(frames), boxes]).as_rows(),
                 "hand_shape": self._hand_shape.as_rows(),
                 "surfaces": np.column_stack(

@@ -67,6 +67,7 @@ class CalibratingTracker(ObjectTracker):
         """Find `mounts` from observations `[T + 1, ...]`, or raise `InputError` with the cause."""
         self.mounts = {}
         for camera in sorted(self._specs, key=lambda each: ON_HAND in each.name):
+            _check_lens(camera, demonstrations)
             on_hand = ON_HAND in camera.name
             found = (self._on_hand if on_hand else self._fixed)(camera, demonstrations)
             if found is None or found.share < _LEAST_SHARE:
@@ -131,6 +132,21 @@ class CalibratingTracker(ObjectTracker):
                 f"the hand has to turn by {np.degrees(_LEAST_TURN):.0f}° on its way to the object"
             )
         return locate_on_hand(approaches, Surfaces(episodes[0]["surfaces"]).table)
+
+
+def _check_lens(camera: CameraSpec, episodes: Sequence[Observation]) -> None:
+    """Where demonstrations state their intrinsics, those must be the camera's."""
+    for episode in episodes:
+        stated = episode.get(f"{camera.name}_intrinsics", np.array([camera.intrinsics]))[0]
+        if not np.allclose(stated, camera.intrinsics, rtol=1e-4):
+            then, now = (
+                np.degrees(2 * np.arctan(camera.height / 2 / each[1]))
+                for each in (stated, camera.intrinsics)
+            )
+            raise InputError(
+                f"the {camera.name} camera's view is {now:.1f}°, and was {then:.1f}° when the "
+                "demonstrations were recorded: set it back, or record them again"
+            )
 
 
 def _view(camera: CameraSpec, episode: Observation, at: int) -> View:

@@ -66,6 +66,14 @@ def test_frames_that_do_not_go_with_the_arm_are_refused(shown):
             tracker_of(env, name).calibrate(spoilt)
 
 
+def test_demonstrations_of_another_view_are_refused(shown, tmp_path):
+    (cell := tmp_path / "cell.yaml").write_text("views: {environment: 45}")
+    with UR3eEnv("lift", cell=str(cell), size=SIZE, depth=True) as other:
+        tracker = CalibratingTracker(other.embodiment)
+    with pytest.raises(InputError, match=r"view is 45\.0°, and was 42\.0°"):
+        tracker.calibrate(shown[1])
+
+
 @pytest.mark.parametrize(("name", "cause"), [("environment", "moves 0 cm"), ("wrist", "to turn")])
 def test_a_hand_that_hardly_moves_is_refused(shown, name, cause):
     env, demonstrations = shown
