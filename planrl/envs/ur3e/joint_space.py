@@ -12,7 +12,7 @@ from planrl.hardware.safety import CLEARANCE
 from planrl.navigation.hand_checker import held_and_fixed
 from planrl.navigation.room import SHARES, SPARE, backed_off, with_room
 from planrl.observations import Observation, hand_pose, seen_shapes
-from planrl.planners import ArmChecker, Box, Within
+from planrl.planners import ArmChecker, Box, SphereArm, Within
 from planrl.poses import Pose
 from planrl.solids import Solid
 
@@ -67,6 +67,9 @@ class JointSpace:
         boxes = [((-far,) * 3, (far, far, cell.table)), *((b.low, b.high) for b in cell.obstacles)]
         self._scenery = [Box(*np.clip(corners, -far, far)) for corners in boxes]
         self._obstacles: list[Box] = []
+        self._arm: SphereArm
+        self._start: np.ndarray | None
+        self._goals: np.ndarray | None
         self.forget(obstacles=True)
 
     def update(self, observation: Observation, waypoint: Pose) -> None:
@@ -97,8 +100,7 @@ class JointSpace:
         """Drop the latest update's objects and waypoint, and perhaps its `obstacles` too."""
         self._obstacles = self._seen = [] if obstacles else self._obstacles
         self._arm, self._yaw = self._bare_arm, 0.0
-        self._start: np.ndarray | None = None
-        self._goals: np.ndarray | None = None
+        self._start = self._goals = None
 
     @property
     def checker(self) -> ArmChecker:
