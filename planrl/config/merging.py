@@ -1,8 +1,10 @@
 """Finding a recipe's files, and stacking them with the command line's overrides."""
 
+import copy
 import os
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -28,7 +30,7 @@ def shipped(group: str = "") -> list[str]:
 def read_group(group: str, name: object) -> Layer:
     if name not in shipped(group):
         raise unknown(group, name, shipped(group))
-    return expand(_group(group)[str(name)].items())
+    return expand(copy.deepcopy(_group(group)[str(name)]).items())
 
 
 def read_recipe(
@@ -93,6 +95,7 @@ def stack(layers: Iterable[Layer]) -> Layer:
     return cast(Layer, OmegaConf.to_container(merged))
 
 
+@cache  # A sweep asks for these thousands of times.
 def _group(group: str) -> dict[str, Layer]:
     """Return a group's layers by name. One file may serve several `tasks`."""
     layers: dict[str, Layer] = {}

@@ -123,7 +123,8 @@ class HindsightLabeller:
             for camera in self._cameras
         }
         numbers = np.repeat(range(len(kept)), [len(hand_position(frames)) for frames, _ in kept])
-        return Frames(observations, numbers, **labels, pixels=pixels)
+        rest = labels["modes"], labels["waypoints"], labels["points"], pixels
+        return Frames(observations, numbers, *rest)
 
 
 def _label(hands: np.ndarray, moments: Sequence[int]) -> dict[str, np.ndarray]:
