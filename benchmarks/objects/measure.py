@@ -10,7 +10,7 @@ import argparse
 import csv
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -99,12 +99,22 @@ def measure(job: Job, seed: int, episodes: int) -> dict[str, object]:
     }
 
 
-def read_rows() -> dict[tuple[str, ...], dict]:
-    rows = csv.DictReader(TABLE.read_text().splitlines()) if TABLE.exists() else []
-    return {key_of(row): row for row in rows}
+def fill_in(table: Path, job: Job, seed: int, episodes: int, score: Callable[..., dict]) -> None:
+    """Put the row that `score(job, seed, episodes)` gives into a table, unless that has it."""
+    key = _key(job._asdict() | {"seed": seed})
+    if int(_rows(table).get(key, {}).get("episodes", 0)) < episodes:
+        RUNS.mkdir(parents=True, exist_ok=True)
+        print(row := score(job, seed, episodes), flush=True)
+        with FileLock(RUNS / ".table.lock"):
+            write_table(table, [each for _, each in sorted((_rows(table) | {key: row}).items())])
 
 
-def key_of(row: dict) -> tuple[str, ...]:
+def _rows(table: Path) -> dict[tuple[str, ...], dict]:
+    rows = csv.DictReader(table.read_text().splitlines()) if table.exists() else []
+    return {_key(row): row for row in rows}
+
+
+def _key(row: dict) -> tuple[str, ...]:
     return tuple(str(row[name]) for name in (*Job._fields, "seed"))
 
 
@@ -115,17 +125,11 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=100)
     parser.add_argument("--only", nargs="+", help="tasks, or settings")
     arguments = parser.parse_args()
-    RUNS.mkdir(parents=True, exist_ok=True)
     wanted = [job for part in arguments.parts for job in jobs(part)]
     for seed in arguments.seeds:
         for job in wanted:
-            key = key_of(job._asdict() | {"seed": seed})
-            done = int(read_rows().get(key, {}).get("episodes", 0)) >= arguments.episodes
-            if done or (arguments.only and not {job.task, job.setting} & {*arguments.only}):
-                continue
-            print(row := measure(job, seed, arguments.episodes), flush=True)
-            with FileLock(RUNS / ".table.lock"):
-                write_table(TABLE, [each for _, each in sorted((read_rows() | {key: row}).items())])
+            if not arguments.only or {job.task, job.setting} & {*arguments.only}:
+                fill_in(TABLE, job, seed, arguments.episodes, measure)
 
 
 if __name__ == "__main__":

@@ -7,16 +7,13 @@ skipped, and a stopped run is resumed.
 """
 
 import argparse
-import csv
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
-from measure import RUNS, Job, key_of
+from measure import RUNS, Job, fill_in
 
 import planrl
 from planrl.envs.ur3e.tasks import TASKS
-from planrl.files import write_table
 from planrl.hardware.twin import Twin
 from planrl.rendering.camera import PinholeCamera
 from planrl.runs.folder import RunFolder
@@ -64,11 +61,6 @@ def measure(job: Job, seed: int, episodes: int) -> dict[str, object]:
     }
 
 
-def read_rows() -> dict[tuple[str, ...], dict]:
-    rows = csv.DictReader(TABLE.read_text().splitlines()) if TABLE.exists() else []
-    return {key_of(row): row for row in rows}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", nargs="+", type=int, default=[3, 4, 5])
@@ -79,12 +71,7 @@ def main() -> None:
     for seed in arguments.seeds:
         for task in arguments.only:
             job = Job(task, arguments.steps, method="planrl" if arguments.steps else "replay")
-            key = key_of(job._asdict() | {"seed": seed})
-            if int(read_rows().get(key, {}).get("episodes", 0)) >= arguments.episodes:
-                continue
-            print(row := measure(job, seed, arguments.episodes), flush=True)
-            with FileLock(RUNS / ".table.lock"):
-                write_table(TABLE, [each for _, each in sorted((read_rows() | {key: row}).items())])
+            fill_in(TABLE, job, seed, arguments.episodes, measure)
 
 
 if __name__ == "__main__":
