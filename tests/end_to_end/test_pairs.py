@@ -28,6 +28,8 @@ HOMES = [
     ("task=robosuite-lift", "profile=state", "env.cameras=[agentview]", "env.size=32"),
     ("task=pick-place", "profile=objects", "env.variations=false"),
     ("task=pick-and-place",),
+    ("task=robosuite-lift", "profile=colour", "env.size=32"),
+    ("task=lift", "profile=objects"),
 ]
 """Recipes that work as they are. Each component is put into these."""
 COMMON = ("steps=12", "demos=1", "evaluation.episodes=1", "evaluation.videos=0")
