@@ -131,10 +131,8 @@ class _Cutter:
 
     def move(self, index: int) -> Passage:
         start, end, moved, _ = self.handlings[index]
-        contact, away = (
-            self._takes_hold(start),
-            self._leaves(self.motion.hands, end, self._next(index)),
-        )
+        contact = self._takes_hold(start)
+        away = self._leaves(self.motion.hands, end, self._next(index))
         begin = self._approach(contact, moved)
         return self._cut(index, begin, contact, away, self._frame(contact, moved))
 

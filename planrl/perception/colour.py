@@ -1,7 +1,6 @@
 """Perception from calibrated colour cameras: the places at which the hand grasps and lets go."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,9 @@ from planrl.arguments import Fraction, NonNegativeInt, Positive, PositiveInt
 from planrl.data.hindsight import CLOSED, MOST_POINTS, calibrated_cameras, common_moments, to_rays
 from planrl.data.labels import Frames
 from planrl.embodiment import Embodiment
-from planrl.networks.augmentation import random_shift
-from planrl.networks.lesson import Batch, Lesson, device_of, tensors
+from planrl.networks.lesson import Lesson, device_of
 from planrl.observations import Observation, gripper_opening, hand_pose, hand_position
-from planrl.perception.heat_maps import HeatMaps
+from planrl.perception.heat_maps import HeatMaps, camera_lessons
 from planrl.poses import Pose
 from planrl.solids import Solid
 
@@ -85,15 +83,19 @@ class ColourTracker(nn.Module):
 
     def lessons(self, frames: Frames) -> Iterator[Lesson]:
         used = np.flatnonzero(np.isfinite(frames.points).any(axis=(0, 2)))
-        size, rate = self.batch_size, self.learning_rate
         for name, maps in self.heat_maps.items():
             # A crop is cut around a random point, so the spare ones repeat those in use.
             pixels = frames.pixels[name][:, np.resize(used, MOST_POINTS)]
-            known = np.isfinite(pixels).any(axis=(1, 2))
-            rows = tensors({"frames": frames.observations[name][known], "pixels": pixels[known]})
-            crops, whole = partial(self._crop_loss, maps), partial(self._loss, maps)
-            yield Lesson(f"{name} crops", maps, rows, crops, self.crop_updates, size, rate)
-            yield Lesson(name, maps, rows, whole, self.updates, size, rate / 3)
+            yield from camera_lessons(
+                name,
+                maps,
+                frames.observations[name],
+                pixels,
+                shift=self.shift,
+                updates=(self.crop_updates, self.updates),
+                batch_size=self.batch_size,
+                learning_rate=self.learning_rate,
+            )
 
     def discover(self, demonstrations: Sequence[Observation]) -> None:
         """Learn the points' heights, the grip and the table from each demonstration's frames."""
@@ -183,10 +185,3 @@ class ColourTracker(nn.Module):
         seen &= ~self._doubted
         self._sightings += seen
         self._places[seen] += (places - self._places)[seen] / self._sightings[seen, None]
-
-    def _crop_loss(self, maps: HeatMaps, batch: Batch) -> Tensor:
-        return maps.crop_loss(batch["frames"], batch["pixels"])
-
-    def _loss(self, maps: HeatMaps, batch: Batch) -> Tensor:
-        frames, moved = random_shift(batch["frames"], self.shift)
-        return maps.loss(frames, batch["pixels"] + moved[:, None])

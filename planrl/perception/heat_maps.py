@@ -1,11 +1,14 @@
 """Finding points in an image. Image positions are (right, down), from -1 to 1 across the frame."""
 
+from collections.abc import Iterator
 from functools import cache
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from planrl.networks.augmentation import crop, random_contrast, to_float
+from planrl.networks.augmentation import crop, random_contrast, random_shift, to_float
+from planrl.networks.lesson import Batch, Lesson, tensors
 
 CELL = 4
 """Pixels along one cell of a heat map."""
@@ -72,6 +75,38 @@ class HeatMaps(nn.Module):
         images = to_float(frames)
         maps = self.layers(random_contrast(images, 0.1) if self.training else images)
         return maps.flatten(2).log_softmax(dim=2).view(maps.shape)
+
+
+def camera_lessons(
+    name: str,
+    maps: HeatMaps,
+    frames: np.ndarray,
+    pixels: np.ndarray,
+    *,
+    shift: int,
+    updates: tuple[int, int],
+    batch_size: int,
+    learning_rate: float,
+) -> Iterator[Lesson]:
+    """Yield one camera's lessons: on crops, and then on whole frames that are shifted at random.
+
+    Args:
+        frames: `[N, H, W, 3]` uint8. Those in which no point is known are left out.
+        pixels: `[N, P, 2]`, the points' image positions; NaN if unknown.
+        updates: Gradient steps for each of the two.
+    """
+
+    def on_crops(batch: Batch) -> Tensor:
+        return maps.crop_loss(batch["frames"], batch["pixels"])
+
+    def on_whole(batch: Batch) -> Tensor:
+        shifted, moved = random_shift(batch["frames"], shift)
+        return maps.loss(shifted, batch["pixels"] + moved[:, None])
+
+    known = np.isfinite(pixels).any(axis=(1, 2))
+    rows = tensors({"frames": frames[known], "pixels": pixels[known]})
+    yield Lesson(f"{name} crops", maps, rows, on_crops, updates[0], batch_size, learning_rate)
+    yield Lesson(name, maps, rows, on_whole, updates[1], batch_size, learning_rate / 3)
 
 
 def _locate(log_heat: Tensor) -> Tensor:

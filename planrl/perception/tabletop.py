@@ -1,7 +1,6 @@
 """From the frames of calibrated cameras to things that rest on a table or are in the hand."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -14,11 +13,10 @@ from planrl.arguments import Fraction, NonNegativeInt, Positive, PositiveInt
 from planrl.data.cameras import Camera
 from planrl.data.labels import Frames
 from planrl.errors import InputError
-from planrl.networks.augmentation import random_shift
 from planrl.networks.encoders import find_cameras
 from planrl.networks.lesson import Batch, Lesson, device_of, in_chunks, tensors
 from planrl.observations import Observation, hand_position, is_holding
-from planrl.perception.heat_maps import HeatMaps
+from planrl.perception.heat_maps import HeatMaps, camera_lessons
 
 _NUDGE = 0.01
 _FORGETTING = np.array([0.3, 1.0])
@@ -107,14 +105,17 @@ class TabletopNet(nn.Module):
         if missing := [key for key in self.heat_maps if key not in frames.cameras]:
             raise InputError(f"tabletop needs a labeller that calibrates {missing[0]!r}: grasps")
         self._calibrate(frames)
-        size, rate = self.batch_size, self.learning_rate
         for key, maps in self.heat_maps.items():
-            useful = np.isfinite(frames.pixels[key]).any(axis=(1, 2))
-            rows = tensors({"frames": frames.observations[key], "pixels": frames.pixels[key]})
-            rows = {name: column[torch.from_numpy(useful)] for name, column in rows.items()}
-            crops, whole = partial(_crop_loss, maps), partial(self._loss, maps)
-            yield Lesson(f"{key} crops", maps, rows, crops, self.crop_updates, size, rate)
-            yield Lesson(key, maps, rows, whole, self.updates, size, rate / 3)
+            yield from camera_lessons(
+                key,
+                maps,
+                frames.observations[key],
+                frames.pixels[key],
+                shift=self.shift,
+                updates=(self.crop_updates, self.updates),
+                batch_size=self.batch_size,
+                learning_rate=self.learning_rate,
+            )
 
     def _calibrate(self, frames: Frames) -> None:
         for index, key in enumerate(self.heat_maps):
@@ -127,10 +128,6 @@ class TabletopNet(nn.Module):
         starts = hands[np.unique(frames.episodes, return_index=True)[1]]
         starts = starts[starts[:, 2] >= high[:, 2].min()]
         self.viewpoint.copy_(torch.as_tensor(np.median(starts if len(starts) else high, axis=0)))
-
-    def _loss(self, maps: HeatMaps, batch: Batch) -> Tensor:
-        frames, moved = random_shift(batch["frames"], self.shift)
-        return maps.loss(frames, batch["pixels"] + moved[:, None])
 
     def _track(self, keypoints: np.ndarray, body: Observation) -> np.ndarray:
         """Take in one frame's keypoints `[cameras, P, 4]`, and return the points `[P, 3]`."""
@@ -162,7 +159,3 @@ def _rename_stored_viewpoint(
     """Checkpoints of 0.1.0 have it under another name."""
     if f"{prefix}lookout" in state:
         state[f"{prefix}viewpoint"] = state.pop(f"{prefix}lookout")
-
-
-def _crop_loss(maps: HeatMaps, batch: Batch) -> Tensor:
-    return maps.crop_loss(batch["frames"], batch["pixels"])

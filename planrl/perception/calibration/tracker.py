@@ -39,8 +39,7 @@ class CalibratingTracker(ObjectTracker):
 
     def __init__(self, embodiment: Embodiment) -> None:
         super().__init__(embodiment)
-        self._specs = [camera for camera in embodiment.cameras if camera.depth]
-        poses = [f"{camera.name}_pose" for camera in self._specs]
+        poses = [f"{camera.name}_pose" for camera in self._cameras]
         observed = [key for key in self.needs.observed if key not in poses]
         self.needs = replace(self.needs, observed=(*observed, "surfaces"))
         self.mounts: dict[str, Pose] = {}
@@ -59,14 +58,14 @@ class CalibratingTracker(ObjectTracker):
 
     def load_arrays(self, arrays: Mapping[str, np.ndarray]) -> None:
         check_format("the cameras' calibration", arrays["calibration.format"].item(), FORMAT)
-        names = (camera.name for camera in self._specs)
+        names = (camera.name for camera in self._cameras)
         self.mounts = {k: Pose.from_vector(arrays[f"calibration.pose.{k}"]) for k in names}
         super().load_arrays(arrays)
 
     def calibrate(self, demonstrations: Sequence[Observation]) -> None:
         """Find `mounts` from observations `[T + 1, ...]`, or raise `InputError` with the cause."""
         self.mounts = {}
-        for camera in sorted(self._specs, key=lambda each: ON_HAND in each.name):
+        for camera in sorted(self._cameras, key=lambda each: ON_HAND in each.name):
             _check_lens(camera, demonstrations)
             on_hand = ON_HAND in camera.name
             found = (self._on_hand if on_hand else self._fixed)(camera, demonstrations)
@@ -115,7 +114,7 @@ class CalibratingTracker(ObjectTracker):
         return locate_fixed(views, openings, surfaces, hands[picked])
 
     def _on_hand(self, camera: CameraSpec, episodes: Sequence[Observation]) -> Estimate | None:
-        fixed, approaches = [each for each in self._specs if ON_HAND not in each.name], []
+        fixed, approaches = [each for each in self._cameras if ON_HAND not in each.name], []
         for episode in episodes[:_APPROACHES]:
             hands, opening = hand_pose(episode), gripper_opening(episode)[:, 0]
             end = max(1, int(np.append(opening < 0.9 * opening[0], True).argmax()))
