@@ -1,7 +1,8 @@
 """PLANRL: a motion planner far from objects, imitation-bootstrapped RL near them."""
 
-import pkgutil
 from typing import TYPE_CHECKING, Any
+
+from planrl.importing import resolve as _resolve
 
 if TYPE_CHECKING:
     from planrl.commands.demos import generate_demonstrations
@@ -68,4 +69,4 @@ def __getattr__(name: str) -> Any:
     # On first use, so that `import planrl.planners` does not wait for torch.
     if name not in _HOMES:
         raise AttributeError(f"module 'planrl' has no attribute {name!r}")
-    return pkgutil.resolve_name(f"{_HOMES[name]}:{name}")
+    return _resolve(f"{_HOMES[name]}:{name}")

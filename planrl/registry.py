@@ -1,10 +1,10 @@
 """Names to components. Nothing is imported until a component is asked for."""
 
-import pkgutil
 from collections.abc import Callable
 
 from planrl.config import plugins
 from planrl.errors import InputError, unknown
+from planrl.importing import resolve
 
 _COMPONENTS: dict[str, dict[str, str | type]] = {
     "env": {
@@ -26,9 +26,9 @@ _COMPONENTS: dict[str, dict[str, str | type]] = {
         "state": "planrl.data.state_labels:StateLabeller",
     },
     "perception": {
-        "keypoints": "planrl.perception:KeypointNet",
-        "tabletop": "planrl.perception:TabletopNet",
-        "state": "planrl.perception:StatePoints",
+        "keypoints": "planrl.perception.keypoint_net:KeypointNet",
+        "tabletop": "planrl.perception.tabletop:TabletopNet",
+        "state": "planrl.perception.state:StatePoints",
         "objects": "planrl.perception.objects.tracker:ObjectTracker",
         "colour": "planrl.perception.colour:ColourTracker",
         "oracle": "planrl.perception.poses:TruePoses",
@@ -54,11 +54,11 @@ _COMPONENTS: dict[str, dict[str, str | type]] = {
     },
     "navigator": {"navigator": "planrl.navigation:Navigator"},
     "encoder": {
-        "keypoints": "planrl.perception:KeypointFeatures",
+        "keypoints": "planrl.perception.features:KeypointFeatures",
         "pixels": "planrl.networks.encoders:PixelEncoder",
         "small": "planrl.networks.small_encoder:SmallEncoder",
         "resnet": "planrl.networks.encoders:ResNetEncoder",
-        "state": "planrl.perception:StateFeatures",
+        "state": "planrl.perception.state:StateFeatures",
         "stages": "planrl.perception.poses:StageFeatures",
     },
     "bc": {"bc": "planrl.agents:BC", "replay": "planrl.agents.replaying:DemonstrationReplay"},
@@ -107,16 +107,22 @@ def register[T: type](kind: str, name: str) -> Callable[[T], T]:
 
 def is_registered(kind: str, name: str) -> bool:
     """Whether a component came through `register`, and is unknown to other processes."""
-    if isinstance(_own(kind).get(name), str):
+    if address(kind, name):
         return False
     return all((each.kind, each.name) != (kind, name) for each in plugins.installed().plugins)
+
+
+def address(kind: str, name: str) -> str | None:
+    """Return where one of planrl's own components is, as `"module:Class"`; None for any other."""
+    entry = _COMPONENTS[kind][name] if name in list(_own(kind)) else None
+    return entry if isinstance(entry, str) else None
 
 
 def lookup(kind: str, name: str) -> type:
     """Return a component's class, importing it if need be."""
     if name in list(_own(kind)):  # As a list, since a recipe may give a name that has no hash.
         entry = _COMPONENTS[kind][name]
-        return pkgutil.resolve_name(entry) if isinstance(entry, str) else entry
+        return resolve(entry) if isinstance(entry, str) else entry
     for plugin in plugins.installed().plugins:
         if (plugin.kind, plugin.name) == (kind, name):
             plugin.check(_built_in())

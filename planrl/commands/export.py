@@ -3,6 +3,7 @@
 import argparse
 from typing import Any
 
+import planrl
 from planrl.commands.parsing import add_command
 from planrl.runs.folder import RunFolder
 
@@ -19,7 +20,5 @@ def add_commands(commands: Any) -> None:
 
 def _export(arguments: argparse.Namespace) -> None:
     RunFolder(arguments.folder).check_finished()
-    from planrl.exporting.onnx_files import export_run
-
-    out = export_run(arguments.folder, arguments.out, navigation=not arguments.no_navigation)
+    out = planrl.export_run(arguments.folder, arguments.out, navigation=not arguments.no_navigation)
     print(*sorted(out.iterdir()), sep="\n")

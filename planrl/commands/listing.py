@@ -73,9 +73,9 @@ def _describe_all(word: str) -> list[str]:
 
 
 def _describe(kind: str, name: str) -> str:
-    from planrl.config.recipe import settable
+    from planrl.config.recipe import outline, settable
 
-    component = registry.lookup(kind, name)
+    component = outline(kind, name)
     lines = [f"{kind}.name={name}"]
     for key, parameter in settable(component).items():
         default = "?" if parameter.default is parameter.empty else json.dumps(parameter.default)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import planrl
 from planrl.commands.parsing import add_command, add_recipe, read_recipe, whole
 from planrl.config import merging
 from planrl.errors import InputError
@@ -59,10 +60,11 @@ def _train(arguments: argparse.Namespace) -> None:
 def _start(arguments: argparse.Namespace) -> RunFolder:
     if arguments.out is not None:
         RunFolder(arguments.out).check_free()
-    recipe = read_recipe(arguments.words)
-    from planrl.training.pipeline import train
+    from planrl.config.inputs import check_present
 
-    return train(recipe, arguments.out)
+    recipe = read_recipe(arguments.words)
+    check_present(recipe)  # So far nothing has waited for torch.
+    return planrl.train(recipe, arguments.out)
 
 
 def _resume(arguments: argparse.Namespace) -> RunFolder:
@@ -75,16 +77,12 @@ def _resume(arguments: argparse.Namespace) -> RunFolder:
         else:
             paths.append(word)
     RunFolder(arguments.resume).check_started()
-    from planrl.training.pipeline import resume
-
-    return resume(arguments.resume, steps, overrides=paths)
+    return planrl.resume(arguments.resume, steps, overrides=paths)
 
 
 def _eval(arguments: argparse.Namespace) -> None:
     RunFolder(arguments.folder).check_finished()
-    from planrl.runs.loading import evaluate_run
-
-    result = evaluate_run(
+    result = planrl.evaluate_run(
         arguments.folder, arguments.episodes, arguments.seed, arguments.words, arguments.setting
     )
     if arguments.json:

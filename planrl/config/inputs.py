@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from planrl import registry
 from planrl.config.file_arguments import file_mark, map_texts
 from planrl.config.merging import NODES
-from planrl.config.recipe import Recipe
+from planrl.config.recipe import Recipe, outline
 from planrl.config.signatures import parameters
 from planrl.errors import InputError
 from planrl.files import user_path
@@ -34,7 +33,7 @@ def find_inputs(recipe: Recipe) -> list[Input]:
     owners: dict[str, tuple[type, Mapping[str, Any]]] = {"": (Recipe, vars(recipe))}
     for key, node in recipe.nodes.items():
         if node is not None and key != "logger":  # A logger's paths are for writing.
-            owners[f"{key}."] = registry.lookup(NODES[key], node["name"]), node
+            owners[f"{key}."] = outline(NODES[key], node["name"]), node
     found = []
     for prefix, (owner, values) in owners.items():
         for name, parameter in parameters(owner).items():
@@ -67,6 +66,15 @@ def anchored(recipe: Recipe) -> Recipe:
     return with_paths(recipe, lambda each: str(user_path(each.path).absolute()))
 
 
+def check_present(recipe: Recipe) -> None:
+    """Refuse a recipe that names a file which is not there, without reading any."""
+    for source in find_inputs(recipe):
+        try:
+            user_path(source.path).stat()
+        except OSError as error:
+            raise _unreadable(source, error) from None
+
+
 def digest(source: Input) -> str:
     """Return the SHA-256 of a file, or of the names and contents of a folder's visible files."""
     root = user_path(source.path)
@@ -78,7 +86,11 @@ def digest(source: Input) -> str:
         )
         return hashlib.sha256(os.fsencode("\n".join(sorted(lines)))).hexdigest()
     except OSError as error:
-        raise InputError(f"{source.key}: cannot read {error.filename}: {error.strerror}") from None
+        raise _unreadable(source, error) from None
+
+
+def _unreadable(source: Input, error: OSError) -> InputError:
+    return InputError(f"{source.key}: cannot read {error.filename}: {error.strerror}")
 
 
 def _file_digest(path: Path) -> str:

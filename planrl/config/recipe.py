@@ -17,6 +17,7 @@ from planrl.arguments import NamesFile, NonNegativeInt
 from planrl.config import merging
 from planrl.config.file_arguments import file_mark, locate, map_texts
 from planrl.config.merging import NODES, Layer
+from planrl.config.outlines import read_outline
 from planrl.config.signatures import check_arguments, parameters
 from planrl.errors import InputError, InputErrors, check_format, unknown
 
@@ -131,7 +132,7 @@ def resolve_recipe(recipe: str | Path, typed: Layer, without: Collection[str] = 
     """`load_recipe`, with overrides that are already read.
 
     Args:
-        without: Nodes to leave out unchecked, so that their components are not imported. The
+        without: Nodes to leave out unchecked, so that their plugins are not imported. The
             recipe can then build its other nodes, but cannot be trained.
     """
     base, *files = merging.read_recipe(recipe)
@@ -170,6 +171,17 @@ def recipe_from_words(words: Sequence[str]) -> Recipe:
     return load_recipe(merging.BASE if source is None else source, overrides)
 
 
+def outline(kind: str, name: str) -> type:
+    """Return a class with a component's docstring and parameters, which is only for reading those.
+
+    For planrl's own components this imports no learning framework. A plugin is imported.
+    """
+    if (address := registry.address(kind, name)) is None:
+        return registry.lookup(kind, name)
+    module, _, attribute = address.partition(":")
+    return read_outline(module, attribute, frozenset(SUPPLIED))
+
+
 def settable(component: type) -> dict[str, inspect.Parameter]:
     """Return the constructor's parameters that a recipe can set."""
     return {key: value for key, value in parameters(component).items() if key not in SUPPLIED}
@@ -200,7 +212,7 @@ def _check(merged: Layer, defaults: Layer, first: list[str]) -> Recipe:
     given = _section("evaluation", merged.get("evaluation", {}))
     evaluation = Evaluation(**_arguments(parameters(Evaluation), given, "evaluation."))
 
-    # Checking a node imports its component, so the nodes that a user touched go first.
+    # Checking a node may import a plugin, so the nodes that a user touched go first.
     order = dict.fromkeys([*(key for key in first if key in NODES), *NODES])
     nodes = {key: _check_node(key, merged, defaults.get(key, {})) for key in order}
     return Recipe(**settings, evaluation=evaluation, nodes={key: nodes[key] for key in NODES})
@@ -228,7 +240,7 @@ def _check_node(key: str, merged: Layer, defaults: Layer) -> dict[str, Any] | No
         choices = ", ".join(registry.names(NODES[key]))
         raise InputError(f"this recipe has no {key}: set {key}.name too (choices: {choices})")
     name = locate(given.pop("name"), None)
-    component = registry.lookup(NODES[key], name)
+    component = outline(NODES[key], name)
     for argument, parameter in parameters(component).items():
         source = (FROM_NODES | {"points": "labeller"}).get(argument)
         if source and merged.get(source) is None and parameter.default is parameter.empty:

@@ -6,9 +6,7 @@ Lengths are in metres, in the robot's base frame. Pixels are (right, down), from
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
-from scipy.cluster.hierarchy import fclusterdata
-from scipy.optimize import least_squares
+import scipy  # Its parts load on first use, so a loaded policy does not wait for them.
 
 from planrl.errors import InputError
 
@@ -50,7 +48,11 @@ def calibrate(name: str, frames: np.ndarray, places: np.ndarray, hands: np.ndarr
     Among frames taken with the hand `[N, 3]` at rest in one pose, only the object differs.
     """
     pixels = np.full((len(frames), 2), np.nan)
-    poses = fclusterdata(hands, SAME_POSE, "distance", method="complete") if len(hands) > 1 else []
+    poses = (
+        scipy.cluster.hierarchy.fclusterdata(hands, SAME_POSE, "distance", method="complete")
+        if len(hands) > 1
+        else []
+    )
     for pose in np.unique(poses):
         rows = np.flatnonzero(poses == pose)
         if len(np.unique(places[rows].round(2), axis=0)) >= LEAST_PLACES:
@@ -80,11 +82,11 @@ def _odd_spots(frames: np.ndarray) -> np.ndarray:
     differences = np.linalg.norm(images - np.median(images, axis=0), axis=3)
     spots = np.full((len(frames), 2), np.nan)
     for spot, difference in zip(spots, differences, strict=True):
-        blobs, count = ndimage.label(ndimage.binary_opening(difference > 0.3))
+        blobs, count = scipy.ndimage.label(scipy.ndimage.binary_opening(difference > 0.3))
         if count:
             blob = blobs == np.bincount(blobs.ravel())[1:].argmax() + 1
             if blob.sum() == blob[1:-1, 1:-1].sum():
-                spot[::-1] = 2 * np.add(ndimage.center_of_mass(blob), 0.5) / blob.shape - 1
+                spot[::-1] = 2 * np.add(scipy.ndimage.center_of_mass(blob), 0.5) / blob.shape - 1
     return spots
 
 
@@ -105,7 +107,9 @@ def _fit(
     affine = np.linalg.lstsq(inputs @ centring.T, pixels)[0].T
     values = np.append(affine, np.zeros(3))
     for loss in ("soft_l1", "cauchy"):
-        values = least_squares(lambda x: misses(x).ravel(), values, loss=loss, f_scale=0.02).x
+        values = scipy.optimize.least_squares(
+            lambda x: misses(x).ravel(), values, loss=loss, f_scale=0.02
+        ).x
     return float(np.median(np.linalg.norm(misses(values), axis=1))), camera(values)
 
 

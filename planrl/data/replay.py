@@ -1,59 +1,19 @@
 """Replay of whole episodes as n-step transitions, on a TorchRL buffer."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import numpy as np
 import torch
 from annotated_types import Interval
-from tensordict import TensorDict
 from torch import Tensor
-from torchrl.data import LazyTensorStorage, RandomSampler, ReplayBuffer
 
 from planrl.arguments import Fraction, NonNegativeInt, PositiveInt
 from planrl.data.episode import Episode
 from planrl.data.transitions import Transitions
 
-logging.getLogger("torchrl").setLevel(logging.WARNING)  # It reports each new storage on stdout.
-
 _SEEN = "observations/"
 _KEPT = "demonstrations/"
-
-
-class _PairSampler(RandomSampler):
-    """Draws the rows that transitions start in, followed by the rows that they end in."""
-
-    def __init__(self, capacity: int, success_share: float) -> None:
-        super().__init__()
-        self._success_share = success_share
-        self.spans = torch.zeros(capacity, dtype=torch.long)
-        self._successful = torch.zeros(capacity, dtype=torch.bool)
-        self.starts = self._successful_starts = self.spans[:0]
-
-    def describe(self, rows: Tensor, spans: Tensor, successful: Tensor | bool) -> None:
-        self.spans[rows], self._successful[rows] = spans, successful
-        self.starts = self.spans.nonzero()[:, 0]
-        self._successful_starts = self.starts[self._successful[self.starts]]
-
-    def sample(self, storage: Any, batch_size: int) -> tuple[Tensor, dict]:
-        count = batch_size // 2
-        starts = self.starts[torch.randint(len(self.starts), (count,))]
-        if successes := len(self._successful_starts):
-            share = round(count * self._success_share)
-            starts[:share] = self._successful_starts[torch.randint(successes, (share,))]
-        # The oldest rows are overwritten first, so a row's successors always outlive it.
-        return torch.cat([starts, (starts + self.spans[starts]) % len(self.spans)]), {}
-
-
-class _Storage(LazyTensorStorage):
-    def get(self, index: Any) -> Any:
-        """Return a batch as a plain dict. `index_select` copies frames ten times as fast as the
-        general indexing that TorchRL uses."""
-        if not isinstance(index, Tensor):
-            return super().get(index)
-        rows = index.to(self.device)
-        return {key: column.index_select(0, rows) for key, column in self._storage.items()}
 
 
 class Replay:
@@ -84,6 +44,8 @@ class Replay:
         demonstration_share: Fraction = 0.0,
         warmup_episodes: NonNegativeInt = 0,
     ) -> None:
+        from planrl.data.replay_buffer import Buffer, PairSampler
+
         self.capacity = capacity
         self.n_step = n_step
         self.discount = discount
@@ -93,12 +55,8 @@ class Replay:
         self._device = device
         self._kept: Replay | None = None
         self.episodes = self._written = 0
-        self._sampler = _PairSampler(capacity, success_share)
-        self.buffer = ReplayBuffer(
-            storage=_Storage(capacity, device=torch.device(device)),
-            sampler=self._sampler,
-            collate_fn=lambda rows: rows,
-        )
+        self._sampler = PairSampler(capacity, success_share)
+        self.buffer = Buffer(capacity, self._sampler, device)
 
     def __len__(self) -> int:
         """Return the number of transitions."""
@@ -126,8 +84,7 @@ class Replay:
             "discounts": discounts.astype(np.float32),
             "successful": np.full(length + 1, episode.terminated),
         }
-        written = self.buffer.extend(TensorDict(rows, batch_size=[length + 1]))
-        self._sampler.describe(written.cpu(), torch.as_tensor(spans), episode.terminated)
+        self._sampler.describe(self.buffer.write(rows), torch.as_tensor(spans), episode.terminated)
         self.episodes += 1
         self._written += length + 1
 
@@ -156,10 +113,10 @@ class Replay:
         spans = columns.pop("spans")
         self.episodes, self._written = columns.pop("counts").tolist()
         if self._written:
-            rows = TensorDict(columns, batch_size=[len(spans)])
-            self._sampler.describe(self.buffer.extend(rows).cpu(), spans, columns["successful"])
+            self._sampler.describe(self.buffer.write(columns), spans, columns["successful"])
             if self._written > self.capacity and (newest := self._written % self.capacity):
-                self.buffer.extend(rows[:newest])  # Only to bring the writer back to the oldest.
+                # Only to bring the writer back to the oldest.
+                self.buffer.write({key: column[:newest] for key, column in columns.items()})
 
     def sample(self, count: int) -> Transitions:
         """Draw `count` transitions, with replacement, from torch's global generator."""

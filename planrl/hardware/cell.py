@@ -18,7 +18,6 @@ from planrl.config import plain_yaml
 from planrl.config.signatures import bad_value
 from planrl.errors import InputError, check_format, unknown
 from planrl.files import user_path
-from planrl.hardware.cell_checks import check_cell
 from planrl.hardware.kinematics import Vector, arm_angles, pointing_down
 
 FORMAT = 1
@@ -173,6 +172,8 @@ class Cell:
 
 def read_cell(path: str | Path) -> Cell:
     """Read and check a cell file."""
+    from planrl.hardware.cell_checks import check_cell  # A recipe is checked without MuJoCo.
+
     file = user_path(path)
     settings = plain_yaml.read_mapping(file)
     check_format(path, settings.pop("format", FORMAT), FORMAT)

@@ -11,9 +11,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from planrl import registry
 from planrl.config import merging
-from planrl.config.recipe import Evaluation, Recipe, default_layers
+from planrl.config.recipe import Evaluation, Recipe, default_layers, outline
 from planrl.config.signatures import parameters
 from planrl.errors import InputError
 
@@ -54,7 +53,7 @@ class _Settings:
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
-        """What the task and the profile give for the run's components. This imports them."""
+        """What the task and the profile give for the run's components."""
         (base,) = merging.read_recipe(merging.BASE)
         beneath: list[merging.Layer] = []
         any_component: merging.Layer = {}
@@ -67,7 +66,7 @@ class _Settings:
                 continue
             usual, declared = merged.get(key) or {}, {}
             with suppress(InputError):  # A plugin that is not installed here.
-                declared = _declared(registry.lookup(kind, node["name"]))
+                declared = _declared(outline(kind, node["name"]))
             shared = {k: v for k, v in any_component.get(key, {}).items() if k in declared}
             own = usual if usual.get("name") == node["name"] else {"name": usual.get("name")}
             merged[key] = declared | shared | own

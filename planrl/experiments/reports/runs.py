@@ -72,7 +72,8 @@ def read_runs(folders: Iterable[str | Path]) -> tuple[list[Run], list[Path]]:
         run = Run(method, summary, folder.read_metrics())
         if runs.setdefault((method, run.task, run.summary["seed"]), run) is not run:
             raise InputError(f"{folder.path} repeats another run's recipe and seed: leave one out")
-    unfinished = [run.path for run in found.values() if run not in finished]
+    done = set(finished)
+    unfinished = [run.path for run in found.values() if run not in done]
     return [runs[key] for key in sorted(runs)], unfinished
 
 

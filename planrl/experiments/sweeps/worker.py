@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from filelock import FileLock
 
+import planrl
 from planrl.errors import InputError, RunError
 from planrl.runs.folder import RunFolder
 
@@ -57,13 +58,10 @@ def work(job: Job) -> None:
         for stream in (sys.stdout, sys.stderr):
             os.dup2(log.fileno(), stream.fileno())
 
-        from planrl.config.recipe import load_recipe
-        from planrl.training.pipeline import resume, train
-
         if job.run.recipe.exists():
-            resume(job.run.path, cores=1)
+            planrl.resume(job.run.path, cores=1)
         else:
-            train(load_recipe(job.file(".yaml")), job.run.path, cores=1)
+            planrl.train(planrl.load_recipe(job.file(".yaml")), job.run.path, cores=1)
 
 
 def _stop(number: int, frame: FrameType | None) -> NoReturn:
