@@ -73,7 +73,7 @@ class Scene:
         if not cameras or embodiment.reach is None:
             raise InputError(
                 "sketches need a calibrated depth camera and a hand of known reach, as "
-                "profile=objects has in MetaWorld and robosuite"
+                "profile=objects has in MetaWorld and robosuite, or with env.draw and env.robot"
             )
         self._observation, self._turns = observation, embodiment.turn is not None
         self._cameras = [View.of(observation, each) for each in cameras]

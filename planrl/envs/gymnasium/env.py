@@ -30,6 +30,7 @@ from planrl.errors import InputError, InputErrors, unknown
 from planrl.hardware.faults import Fault
 from planrl.navigation.hand_space import Corners, Vector
 from planrl.observations import Observation, hand_pose
+from planrl.poses import Pose
 
 VIDEO_SIZE = 384
 MAX_DRAWS = 20
@@ -271,8 +272,14 @@ class GymnasiumEnv(gym.Env[Any, np.ndarray]):
         return np.asarray(ImageOps.pad(frame, (VIDEO_SIZE, VIDEO_SIZE)))
 
     def project(self, points: np.ndarray) -> np.ndarray:
-        """Return NaN, `[N, 2]`: where the camera stands is unknown."""
-        return np.full((len(points), 2), np.nan)
+        """Return where points `[N, 3]` appear in `render()`, or NaN if its camera is unknown."""
+        camera = next(iter(self.embodiment.cameras), None)
+        if self.draws_itself or not (camera and camera.intrinsics):
+            return np.full((len(points), 2), np.nan)
+        seen = Pose.from_vector(self._seen[f"{camera.name}_pose"]).inverse().apply(points)
+        focal, centre = np.reshape(camera.intrinsics, (2, 2))
+        pixels = focal * seen[:, :2] / seen[:, 2:] + centre
+        return 2 * (pixels + 0.5) / (camera.width, camera.height) - 1
 
     def stop(self, cause: str) -> NoReturn:
         """Raise `Fault`. A real arm's environment is closed first, and stays so."""
