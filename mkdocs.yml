@@ -23,6 +23,7 @@ plugins:
             docstring_options: {warnings: false}
 nav:
   - Quickstart: README.md
+  - docs/tutorial.md
   - docs/method.md
   - docs/objects.md
   - docs/stages.md
@@ -37,6 +38,9 @@ nav:
       - docs/export.md
       - docs/troubleshooting.md
   - Your own:
+      - docs/write-environment.md
+      - docs/write-agent.md
+      - docs/write-perception.md
       - docs/environments.md
       - docs/demonstrations.md
       - docs/plugins.md
