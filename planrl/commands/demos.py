@@ -127,11 +127,9 @@ def generate_demonstrations(recipe: "Recipe", out: str | Path, episodes: int | N
     from planrl.datasets.recording import about_of, expert_episodes
     from planrl.envs import PlanThenInteract
     from planrl.interface import Interface
-    from planrl.modes import DistanceRule
     from planrl.training.builder import Builder, build_env
     from planrl.training.progress import progress_bar
     from planrl.training.seeds import Stream, episode_seeds
-    from planrl.waypoints import TrueWaypoint
 
     count = recipe.demos if episodes is None else episodes
     if not isinstance(count, int) or count < 1:
@@ -147,6 +145,9 @@ def generate_demonstrations(recipe: "Recipe", out: str | Path, episodes: int | N
             wanted = recipe.navigate_demos and recipe.nodes["navigator"]
             if not wanted or "waypoint" not in env.reset(seed=0)[1].get("truth", ()):
                 return inner
+            from planrl.modes import DistanceRule  # These import torch.
+            from planrl.waypoints import TrueWaypoint
+
             oracles = {"classifier": DistanceRule(), "predictor": TrueWaypoint()}
             return PlanThenInteract(inner, Builder(recipe, interface).build("navigator", **oracles))
 

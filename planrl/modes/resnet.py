@@ -5,10 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import gymnasium as gym
-import huggingface_hub
 import torch
-from huggingface_hub import logging as hub_logging
-from huggingface_hub.errors import LocalEntryNotFoundError
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
@@ -102,6 +99,10 @@ class ResNetModeNet(nn.Module):
 
 def _download(model: str) -> str:
     """Return the path of a Hugging Face model's weights in the hub's cache."""
+    import huggingface_hub
+    from huggingface_hub import logging as hub_logging
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
     verbosity = hub_logging.get_verbosity()
     hub_logging.set_verbosity_error()  # It would print two lines for each retry.
     try:

@@ -66,13 +66,15 @@ class SphereArm:
         frames = np.array([kinematics.mounts[part.link][0] for part in parts])
         # Parts of one rigid body never move relative to each other.
         self._tested = np.triu(tested) & np.not_equal.outer(frames, frames)
-        spheres = np.concatenate([part.spheres for part in parts])
-        pairs = np.argwhere(self._tested[np.ix_(self.owners, self.owners)]).copy()
-        self.folded = FoldedArm(
-            kinematics.folded_joints, spheres, frames[self.owners].tolist(), pairs
-        )
-        self.radii = spheres[:, 3]
+        self._frames = frames[self.owners].tolist()
+        self._spheres = np.concatenate([part.spheres for part in parts])
+        self.radii = self._spheres[:, 3]
         self.sphere_links = tuple(parts[owner].link for owner in self.owners.tolist())
+
+    @cached_property
+    def folded(self) -> FoldedArm:
+        pairs = np.argwhere(self._tested[self.owners][:, self.owners]).copy()
+        return FoldedArm(self.kinematics.folded_joints, self._spheres, self._frames, pairs)
 
     @cached_property
     def core(self) -> _native.Arm:
@@ -207,11 +209,18 @@ class SphereArm:
 
     def _touching(self, states: Floats) -> list[tuple[str, str]]:
         """The tested pairs of links that touch in every one of `states` `[N, D]`."""
-        (a, b), centers = self.folded.pairs.T, self.sphere_centers(states[:1])[0]
-        near = (
-            np.linalg.norm(centers[a] - centers[b], axis=1) < self.radii[a] + self.radii[b] + 1e-4
-        )
-        pairs = {(self.sphere_links[i], self.sphere_links[j]) for i, j in self.folded.pairs[near]}
+        centers, reaches = self.sphere_centers(states[:1])[0], self.radii + 5e-5
+        starts = np.searchsorted(self.owners, range(len(self.parts) + 1))
+        # Only the spheres of parts whose bounding boxes meet need be compared.
+        lows = np.minimum.reduceat(centers - reaches[:, None], starts[:-1])
+        highs = np.maximum.reduceat(centers + reaches[:, None], starts[:-1])
+        meeting = (lows[:, None] <= highs).all(axis=2)
+        pairs = set()
+        for i, j in np.argwhere(self._tested & meeting & meeting.T):
+            a, b = slice(*starts[i : i + 2]), slice(*starts[j : j + 2])
+            distances = np.linalg.norm(centers[a, None] - centers[b], axis=2)
+            if (distances < reaches[a, None] + reaches[b]).any():
+                pairs.add((self.parts[i].link, self.parts[j].link))
         return sorted(pair for pair in pairs if not self._apart(pair, states).any())
 
     def _apart(self, pair: tuple[str, str], states: Floats) -> Flags:

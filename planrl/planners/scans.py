@@ -14,6 +14,7 @@ from planrl.planners.xml_files import FilePath
 MAX_MESH_BYTES = 64 * 2**20
 MAX_TRIANGLES = 2_000_000
 MAX_POINTS = 50_000_000
+_MANY_VERTICES = 10_000
 
 
 class Mesh:
@@ -57,8 +58,11 @@ class Mesh:
         # A file of loose triangles holds each vertex six times, which would slow Qhull as much.
         _, first = np.unique(self.vertices @ np.sqrt([2, 3, 5]), return_index=True)
         vertices = self.vertices[first]
+        # Merging the corners of a flat side takes Qhull their number squared. Where triangles
+        # decide and the hull only bounds them, it may instead joggle the corners, by a nanometre.
+        joggled = self.faces is not None and len(vertices) > _MANY_VERTICES
         try:
-            found = ConvexHull(vertices)
+            found = ConvexHull(vertices, qhull_options="QJ" if joggled else None)
         except QhullError:  # It is flat, so it is given some thickness to go by.
             found = ConvexHull(np.repeat(vertices, 4, axis=0), qhull_options="QJ")
         used, triangles = np.unique(found.simplices, return_inverse=True)

@@ -25,7 +25,7 @@ def shared_context() -> Any:
     if importlib.util.find_spec("triton") and not (opengl and opengl.GetCurrentContext()):
         # Loading Triton after Mesa has made a context crashes, and any optimizer would load it.
         # If another library has made one already, it is too late.
-        importlib.import_module("torch._dynamo")
+        importlib.import_module("triton")
     # Mesa's worker threads cost more than they save on frames this small.
     os.environ.setdefault("LP_NUM_THREADS", "0")
     # A fork lacks the thread that writes this cache, and would wait for it at the first new shader.

@@ -9,7 +9,6 @@ from planrl.interface import Interface
 from planrl.runs import provenance
 from planrl.runs.folder import RunFolder
 from planrl.runs.tensor_files import load_tensors
-from planrl.training.evaluation import evaluate
 from planrl.training.system import System
 
 _FOR_TRAINING = ("env", "frames", "held_out", "replay", "logger")
@@ -55,6 +54,8 @@ def evaluate_run(
         got: the `task`, the task that the run was `trained_on`, the `seed`, the `overrides`, the
         `privileged` nodes and the `machine`.
     """
+    from planrl.training.evaluation import evaluate  # Loading a policy does without it.
+
     run, words = RunFolder(folder), list(overrides)
     system = _load(run, words, moves=True)
     provenance.check_machine(run, system.machine, provenance.stated_keys(words))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
-from torch import nn
 
 from planrl import registry
 from planrl.config.merging import NODES
@@ -44,6 +43,8 @@ class Builder:
 
     def build(self, key: str, **given: Any) -> Any:
         """Return a new component for a node, or None. `given` replaces what the run supplies."""
+        from torch import nn  # `build_env` alone does not wait for it.
+
         recipe, interface = self.recipe, self.interface
         if (node := recipe.nodes[key]) is None:
             return None

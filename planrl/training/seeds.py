@@ -3,8 +3,6 @@
 import zlib
 from enum import IntEnum
 
-import torch
-
 
 class Stream(IntEnum):
     """What an episode is for. No two streams, and no two runs, share an episode seed."""
@@ -28,6 +26,8 @@ def seed_stage(seed: int, stage: str, device: str) -> None:
 
 def seed_torch(seed: int, device: str) -> None:
     """Seed the generators that a run draws from. `torch.manual_seed` would seed every GPU's too."""
+    import torch  # Generating demonstrations needs the episodes' seeds, and no torch.
+
     torch.default_generator.manual_seed(seed)
     if device == "cuda":
         torch.cuda.manual_seed(seed)

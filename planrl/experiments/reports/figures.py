@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from planrl.experiments.reports.intervals import bootstrap
+from planrl.experiments.reports.intervals import bootstrap_curve
 from planrl.experiments.reports.runs import Run
 
 COLOURS = matplotlib.color_sequences["tab10"]
@@ -82,7 +82,7 @@ def _plot(axes: Axes, seeds: Sequence[Run], column: str, index: int) -> Line2D |
     if steps[-1] == 0:  # A method without online steps, such as BC, is a level to beat.
         return axes.axhline(values.mean(), color=colour, linestyle=dashes)
     if len(seeds) > 1:
-        low, high = np.array([bootstrap(scores) for scores in values.T]).T
+        low, high = bootstrap_curve(values)
         axes.fill_between(steps, low, high, color=colour, alpha=0.2, linewidth=0)
     marker = MARKERS[dots % len(MARKERS)] if len(steps) < 10 else ""
     style = dashes if dots else "-"

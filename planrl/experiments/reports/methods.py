@@ -8,7 +8,7 @@ import os
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from planrl.config import merging
@@ -54,12 +54,11 @@ class _Settings:
     @cached_property
     def defaults(self) -> dict[str, Any]:
         """What the task and the profile give for the run's components."""
-        (base,) = merging.read_recipe(merging.BASE)
         beneath: list[merging.Layer] = []
         any_component: merging.Layer = {}
         with suppress(InputError):  # A task or a profile of another release.
             beneath, any_component = default_layers(dict(self._recipe))
-        merged = merging.stack([base, *beneath])
+        merged = merging.stack([_base(), *beneath])
         merged["evaluation"] = _declared(Evaluation) | merged.get("evaluation", {})
         for key, kind in merging.NODES.items():
             if (node := self._recipe.get(key)) is None:
@@ -149,6 +148,11 @@ def _share_digests(group: Sequence[_Settings]) -> None:
             names = tuple(os.path.basename(os.path.normpath(str(path))) for path in paths)
             if len(found := versions[run.task, run.demonstrations, key, names]) == 1:
                 (run.files[key],) = found
+
+
+@cache  # Every run asks for it.
+def _base() -> merging.Layer:
+    return merging.read_recipe(merging.BASE)[0]
 
 
 def _declared(component: type) -> dict[str, Any]:
