@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-_GENERATORS = np.cross(np.eye(3)[:, None], np.eye(3)).transpose(0, 2, 1).reshape(3, 9)
+_IDENTITY = np.eye(3)
+_GENERATORS = np.cross(_IDENTITY[:, None], _IDENTITY).transpose(0, 2, 1).reshape(3, 9)
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,11 @@ class Pose:
     rotation: np.ndarray
 
     @classmethod
-    def at(cls, position: Any = (0, 0, 0), turn: Any = (0, 0, 0)) -> "Pose":
+    def at(cls, position: Any = (0, 0, 0), turn: Any = None) -> "Pose":
         """Return the pose at `position` `[..., 3]` that a rotation vector `[..., 3]` turns."""
         position = np.asarray(position, float)
+        if turn is None:
+            return cls(position, np.zeros((*position.shape, 3)) + _IDENTITY)
         return cls(position, rotation_matrix(np.broadcast_to(turn, position.shape)))
 
     @classmethod
@@ -81,7 +84,7 @@ def rotation_matrix(vector: Any) -> np.ndarray:
     angle = np.linalg.norm(vector, axis=-1)[..., None, None]
     cross = _cross_matrix(vector)
     first, second = np.sinc(angle / np.pi), np.sinc(angle / (2 * np.pi)) ** 2 / 2
-    return np.eye(3) + first * cross + second * cross @ cross
+    return _IDENTITY + first * cross + second * cross @ cross
 
 
 def rotation_vector(matrix: np.ndarray) -> np.ndarray:
@@ -96,7 +99,7 @@ def from_quaternion(quaternion: np.ndarray) -> np.ndarray:
     """Return `[..., 3, 3]` for quaternions `[..., 4]`, (x, y, z, w), of any length."""
     unit = quaternion / np.linalg.norm(quaternion, axis=-1, keepdims=True)
     cross = _cross_matrix(unit[..., :3])
-    return np.eye(3) + 2 * (unit[..., 3, None, None] * cross + cross @ cross)
+    return _IDENTITY + 2 * (unit[..., 3, None, None] * cross + cross @ cross)
 
 
 def to_quaternion(matrix: np.ndarray) -> np.ndarray:
@@ -105,7 +108,7 @@ def to_quaternion(matrix: np.ndarray) -> np.ndarray:
     trace = flat.trace(axis1=1, axis2=2)
     # This is 4 q qᵀ. Its row with the largest diagonal entry gives q with the least rounding.
     outer = np.empty((len(flat), 4, 4))
-    outer[:, :3, :3] = flat + flat.swapaxes(1, 2) + (1 - trace)[:, None, None] * np.eye(3)
+    outer[:, :3, :3] = flat + flat.swapaxes(1, 2) + (1 - trace)[:, None, None] * _IDENTITY
     outer[:, 3, :3] = outer[:, :3, 3] = flat.reshape(-1, 9) @ _GENERATORS.T
     outer[:, 3, 3] = 1 + trace
     row = outer[np.arange(len(flat)), outer.diagonal(axis1=1, axis2=2).argmax(axis=1)]

@@ -89,6 +89,18 @@ class _Scene:
         self.touched_obstacle |= _any_between(pairs, self.robot_geoms, self._obstacle)
         self.touched_obstacle |= _any_between(pairs, self._carried, self._clutter)
 
+    def _gripper_caging_reward(self, *arguments: Any, **options: Any) -> float:
+        """MetaWorld's shaped reward is thrown away, and this part takes a fifth of a step."""
+        return 0.0
+
+    def touching_object(self, geom: int) -> bool:
+        """Whether both pads press on a geom: MetaWorld's test, without its loop over contacts."""
+        contacts = self.data.contact
+        own = (contacts.geom == geom).any(axis=1)
+        pads = (self.model.geom(f"{side}pad_geom").id for side in ("left", "right"))
+        pressed = (own & (contacts.geom == pad).any(axis=1) for pad in pads)
+        return all(self.data.efc_force[contacts.efc_address[each]].sum() > 0 for each in pressed)
+
     def _reset_hand(self) -> None:
         """Drive the hand home once, and recall the result: it takes most of a reset's time."""
         scene: Any = self
