@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from planrl.embodiment import OPEN, split_action
+from planrl.navigation.reshaping import from_above
 from planrl.navigation.stages import LEVER, Passage, Stage
 from planrl.poses import Pose
 
@@ -21,6 +22,8 @@ passage, and for each time that this passage has failed."""
 _PER_STRETCH = 30.0
 """For each metre by which its waypoint is further from the base than most: there an arm is weak."""
 _PER_INTRUSION = 100.0
+_ABOVE = 0.05
+"""In metres. A carry whose waypoints are all obstructed ends this far above the release."""
 _SPAN = 0.3
 """In metres. A move this long strains an arm about as much as a turn of one radian."""
 
@@ -142,6 +145,7 @@ def choose(
     failed: Sequence[Attempt],
     pacing: Pacing,
     intrusion: Callable[[Pose], float],
+    obstruction: Callable[[Pose], float],
     *,
     turns: bool,
 ) -> Attempt:
@@ -155,6 +159,7 @@ def choose(
         poses: For each of them, the hand, the object and the reference, in the base frame.
         failed: The episode's earlier attempts at this stage.
         intrusion: How deep a hand at a pose would be in the other objects, in metres.
+        obstruction: How deep it and what it holds would be in a thing that no demonstration had.
         turns: Whether the hand can turn.
     """
     stage, (hand, held, _) = stages[0], poses[0]
@@ -169,7 +174,7 @@ def choose(
             np.linalg.norm(attempt.waypoint.position) - stage.usual_reach
         ).clip(0)
         sunk = max(0, stage.lowest - attempt.waypoint.position[2])  # There may be a table.
-        total += _PER_INTRUSION * (intrusion(contact) + sunk)
+        total += _PER_INTRUSION * (intrusion(contact) + obstruction(attempt.waypoint) + sunk)
         for then, (_, _, reference) in zip(stages[1:], poses[1:], strict=True):
             released = reference @ then.releases @ (held.inverse() @ contact)
             total += _novelty(released, then).min()
@@ -180,7 +185,12 @@ def choose(
 
     flips = [_AS_SHOWN, HALF_TURN] if turns and not stage.carries else [_AS_SHOWN]
     options = [Attempt(stage, each, flip, pacing) for each in stage.passages for flip in flips]
-    return min(options, key=cost)
+    best = min(options, key=cost)
+    if stage.carries and obstruction(best.waypoint) > 0:
+        above = Attempt(stage, from_above(best.passage, _ABOVE), _AS_SHOWN, pacing)
+        above.place(*poses[0])
+        return min(best, above, key=lambda each: obstruction(each.waypoint))
+    return best
 
 
 def _novelty(hands: Pose, stage: Stage) -> np.ndarray:

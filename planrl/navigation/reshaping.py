@@ -19,6 +19,16 @@ def raised(passage: Passage, rise: float) -> Passage:
     return _shifted(passage, rise * shares[:, None] * (0, 0, 1))
 
 
+def from_above(passage: Passage, rise: float) -> Passage:
+    """Return a release that comes straight down to its contact, from this much higher."""
+    contact, places = passage.contact, passage.reference.apply(passage.hands.position)
+    shifts, actions = np.zeros_like(places), passage.actions.copy()
+    way = np.linspace(np.add(places[contact], (0, 0, rise)), places[contact], contact + 1)
+    shifts[: contact + 1] = way - places[: contact + 1]
+    split_action(actions).move[:contact, :2] = 0
+    return _shifted(replace(passage, actions=actions), shifts)
+
+
 def straight_up(passage: Passage) -> Passage:
     """Return a grasp whose lift is vertical and goes on a little; or as it is, if it lifts nothing.
 

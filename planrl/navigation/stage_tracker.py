@@ -13,7 +13,7 @@ from planrl.navigation.attempts import Attempt, Pacing, choose
 from planrl.navigation.handlings import Motion
 from planrl.navigation.segmenting import GAP, find_stages
 from planrl.navigation.stages import BASE, LEVER, Stage
-from planrl.observations import Observation, hand_pose
+from planrl.observations import Observation, hand_pose, seen_shapes
 from planrl.poses import Pose
 from planrl.solids import Shapes, Solid
 
@@ -104,7 +104,7 @@ class StageTracker:
         attempt = self._attempt
         index = 0 if attempt is None else self._next_stage(attempt)
         if attempt is None or index is not None:
-            attempt = self._begin(index or 0)
+            attempt = self._begin(index or 0, observation)
         stage = self.stages[self._index]
         attempt.advance(*self._poses(stage))
         done = min(1.0, attempt.step / len(attempt.passage))
@@ -117,15 +117,15 @@ class StageTracker:
         }
         return {**observation, **{key: np.array(each, np.float32) for key, each in numbers.items()}}
 
-    def _begin(self, index: int) -> Attempt:
+    def _begin(self, index: int, observation: Observation) -> Attempt:
         stage, turns = self.stages[index], self._embodiment.turn is not None
         self._index, self._count, self._loose = index, self._count + 1, 0
         self._rest = self._hand if stage.carries else self._objects[stage.object]
         ahead = self.stages[index : index + 1 + (stage.ends_with == "grasp")]
         poses = list(map(self._poses, ahead))
-        intrusion = self._intrusion(stage)
+        blockers = self._intrusion(stage), self._obstruction(stage, observation)
         self._attempt = choose(
-            ahead, poses, self._tried[index], self._pacing, intrusion, turns=turns
+            ahead, poses, self._tried[index], self._pacing, *blockers, turns=turns
         )
         self._tried[index].append(self._attempt)
         self._trail.clear()
@@ -140,6 +140,18 @@ class StageTracker:
         others = Solid.join([s.placed(self._objects[i]) for i, s in shapes if i not in involved])
         centres, radii = self._shapes.hand.spheres()
         return lambda hand: (radii[:, None] - others.distances(hand.apply(centres))).max(initial=0)
+
+    def _obstruction(self, stage: Stage, observation: Observation) -> Callable[[Pose], float]:
+        """Return how deep a hand, with what it carries, would be in the things that are new."""
+        if self._shapes is None or (seen := seen_shapes(observation)) is None:
+            return lambda _: 0.0
+        known = self._shapes.scenery.distances(seen.scenery.poses.position) <= 0
+        if not len((new := seen.scenery[~known.any(axis=1)]).poses):
+            return lambda _: 0.0
+        grip = self._hand.inverse() @ self._objects[stage.object]
+        held = [self._shapes.objects[stage.object].placed(grip)] * stage.carries
+        centres, radii = Solid.join([self._shapes.hand, *held]).spheres()
+        return lambda hand: (radii[:, None] - new.distances(hand.apply(centres))).max(initial=0)
 
     def _lifted_clear(self, stage: Stage) -> bool:
         if self._shapes is None:

@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
+from planrl.embodiment import Embodiment
 from planrl.errors import InputError
 from planrl.navigation import stages
 from planrl.navigation.handlings import Motion
 from planrl.navigation.segmenting import find_stages
+from planrl.navigation.stage_tracker import StageTracker
 from planrl.poses import Pose
 from planrl.solids import Shapes, Solid
 
@@ -190,3 +192,33 @@ def test_a_stage_begins_before_the_hand_takes_a_handle_that_moves_nothing_at_fir
     for passage in stage.passages:
         np.testing.assert_allclose(passage.hands.position[0], (0, 0, 0.05), atol=1e-6)
         assert passage.actions[0, -1] < 0
+
+
+@pytest.mark.parametrize("blocked", [False, True])
+def test_a_carry_ends_above_the_release_if_something_new_stands_at_its_waypoint(blocked):
+    def slide_on(shown, _):
+        top = shown.objects[1] + (0, 0, 0.04)
+        return shown.grasp(0).go(shown.hand + UP, top - (0, 0.1, 0), top, moving=0).grip(-1)
+
+    cube = np.array([[-0.01] * 3 + [0.01] * 3])
+    table, post = [0, -1, -1, 1, 1, -0.01], [0.39, 0.13, -0.01, 0.41, 0.15, 0.06]
+    hand = Solid.from_corners(cube / 2)
+    tracker = StageTracker(Embodiment(reach=0.01, rate=20), clearance=0.045)
+    tracker.fit(
+        [slide_on(Demonstration(k), k).motion() for k in range(4)],
+        Shapes(hand, [Solid.from_corners(cube)] * 2, Solid.from_corners(np.array([table]))),
+    )
+    for height in (0, 0.1):
+        objects = np.array([[0.4, -0.2, height], [0.4, 0.2, 0]])
+        seen = tracker.annotate(
+            {
+                "proprio": np.append(objects[0], 0),
+                "objects": Pose.at(objects).as_vector(),
+                "object_boxes": np.array([cube, cube]),
+                "hand_shape": hand.as_rows(),
+                "obstacles": np.array([table, *[post] * blocked]),
+            }
+        )
+    assert seen["stage"][0] == 1
+    expected = (0.4, 0.2, 0.09) if blocked else (0.4, 0.15, 0.04)
+    np.testing.assert_allclose(seen["waypoint"][:3], expected, atol=0.006)
