@@ -68,6 +68,14 @@ class Advancing(Protocol):
 
 
 @runtime_checkable
+class Skipping(Protocol):
+    """A simulator that can save itself drawing frames that nothing will read."""
+
+    def skip_frames(self) -> None:
+        """Let the next observation repeat the last one's frames. Later ones do not change."""
+
+
+@runtime_checkable
 class Approached(Protocol):
     """A simulator that has read its task's waypoint from a few episodes of its expert."""
 
@@ -181,6 +189,14 @@ class Discovering(Protocol):
     @property
     def names(self) -> list[str]:
         """The objects that it has found. They are the first of the observation's `"objects"`."""
+
+
+@runtime_checkable
+class Glancing(Protocol):
+    """A perception that does not read the cameras at every step."""
+
+    looks_next: bool
+    """Whether it will read the next observation's frames. Setting this makes it."""
 
 
 @runtime_checkable

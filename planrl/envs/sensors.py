@@ -76,7 +76,11 @@ class Sensors:
 
     def seed(self, seed: int) -> None:
         """Fix the errors of the frames that follow."""
-        self._rng = np.random.default_rng(seed)
+        self._seed, self._count, self._skips = seed, 0, False
+
+    def skip_frames(self) -> None:
+        """Let the next `observe` repeat the last one's frames."""
+        self._skips = self._count > 0
 
     def observe(self, data: mujoco.MjData, base: Pose) -> dict[str, np.ndarray]:
         """Return the entries, given the robot's base frame in MuJoCo's world."""
@@ -86,24 +90,31 @@ class Sensors:
             links, boxes = self._links
             body = Solid(bodies[links] @ boxes.poses, boxes.half_sizes)
             entries["body"] = body.as_rows().astype(np.float32)
+        for name, (parent, mount) in self._mounts.items():
+            entries[f"{name}_pose"] = (bodies[parent] @ mount).as_vector()
+        if not self._skips:
+            self._frames = self._draw(data)
+        self._count, self._skips = self._count + 1, False
+        return entries | self._frames
+
+    def close(self) -> None:
+        for renderer in self._renderers.values():
+            renderer.close()
+
+    def _draw(self, data: mujoco.MjData) -> dict[str, np.ndarray]:
+        # A frame's errors must not depend on which of the earlier ones were skipped.
+        frames, rng = {}, np.random.default_rng([self._seed, self._count])
         upright = np.s_[:: self._way, :: self._way]
         for name, renderer in self._renderers.items():
             if self._links is None:
                 colour = renderer.render(data)
             else:
                 colour, depth = renderer.rgbd(data)
-                entries[f"{name}_depth"] = self._measured(depth[upright])[..., None]
-            parent, mount = self._mounts[name]
-            entries[name] = np.ascontiguousarray(colour[upright])
-            entries[f"{name}_pose"] = (bodies[parent] @ mount).as_vector()
-        return entries
-
-    def close(self) -> None:
-        for renderer in self._renderers.values():
-            renderer.close()
-
-    def _measured(self, depth: np.ndarray) -> np.ndarray:
-        return with_errors(depth, self._rng) if self._errors else np.nan_to_num(depth, posinf=0)
+                depth = depth[upright]
+                depth = with_errors(depth, rng) if self._errors else np.nan_to_num(depth, posinf=0)
+                frames[f"{name}_depth"] = depth[..., None]
+            frames[name] = np.ascontiguousarray(colour[upright])
+        return frames
 
     def _spec(self, name: str, size: int) -> CameraSpec:
         matrix = self._renderers[name].intrinsics

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import torch
 
-from planrl.abilities import Remembering, is_privileged
+from planrl.abilities import Glancing, Remembering, is_privileged
 from planrl.data.episode import Episode, stack
 from planrl.errors import InputError
 from planrl.networks.encoders import Encoder
@@ -19,9 +19,15 @@ class Perceiver:
 
     def __init__(self, annotators: Sequence[Perception]) -> None:
         self._annotators = [(each, is_privileged(each)) for each in annotators]
+        self._glancing = [each for each in annotators if isinstance(each, Glancing)]
         self.annotation_shapes = {
             key: shape for each in annotators for key, shape in each.annotation_shapes.items()
         }
+
+    @property
+    def looks_next(self) -> bool:
+        """False if there is a `Glancing` perception, and it will not read the next frames."""
+        return not self._glancing or any(each.looks_next for each in self._glancing)
 
     def reset(self) -> None:
         for annotator, _ in self._annotators:
@@ -39,7 +45,7 @@ class Perceiver:
         return observation
 
     def episode(self, episode: Episode, *, frames: bool = True) -> Episode:
-        """Return a recorded episode as it would have been seen live.
+        """Return a recorded episode as it would have been seen live, had every frame been read.
 
         Args:
             frames: Whether to keep the cameras' frames, which takes a copy of them.
@@ -47,8 +53,11 @@ class Perceiver:
         self.reset()
         shapes = {key: column.shape[1:] for key, column in episode.observations.items()}
         dropped = [key for key, shape in shapes.items() if is_picture(shape) and not frames]
-        rows = (self(*pair) for pair in episode.frames_with_truth())
-        kept = [{key: row[key] for key in row if key not in dropped} for row in rows]
+        kept = []
+        for pair in episode.frames_with_truth():
+            for each in self._glancing:
+                each.looks_next = True
+            kept.append({key: entry for key, entry in self(*pair).items() if key not in dropped})
         return replace(episode, observations=stack(kept))
 
 

@@ -10,7 +10,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from planrl.abilities import Discovering, Fitted, Forkable, Scripted, is_privileged, missing_members
+from planrl.abilities import (
+    Discovering,
+    Fitted,
+    Forkable,
+    Scripted,
+    is_privileged,
+    missing_members,
+    needs_of,
+)
 from planrl.agents import Agent, Policy
 from planrl.config.recipe import Recipe
 from planrl.envs.annotate import Annotate
@@ -18,6 +26,7 @@ from planrl.envs.plan_then_interact import PlanThenInteract
 from planrl.errors import InputError
 from planrl.interface import Interface
 from planrl.networks.encoders import Encoder, StoredFeatures
+from planrl.observations import is_picture
 from planrl.perception.perceiver import FrozenFeatures, Perceiver
 from planrl.runs.cache import Cache
 from planrl.training.builder import Builder, build_env
@@ -167,10 +176,25 @@ class System:
         """
         stateful = (*PERCEPTION_NODES, "stages", *FEATURES)
         own = copy.deepcopy({key: self.parts[key] for key in stateful if key in self.parts})
-        env, navigator = Annotate(env, self.perceiver(own)), self.navigator(own)
+        env = Annotate(env, self.perceiver(own), only_reader=not self._others_read_frames())
+        navigator = self.navigator(own)
         if inside is not None:
             env = inside(env, navigator)
         return env if navigator is None else PlanThenInteract(env, navigator)
+
+    def _others_read_frames(self) -> bool:
+        """Whether a part besides perception may read a camera. One that declares nothing may."""
+        shapes = {key: each.shape for key, each in self.interface.observation_space.items()}
+        for key, part in self.parts.items():
+            if key in ("stages", "modenet", "navnet"):
+                reads = needs_of(part).observed
+            elif key in ("bc", "agent", *FEATURES):
+                reads = part.inputs
+            else:
+                continue
+            if not reads or any(is_picture(shapes.get(name, ())) for name in reads):
+                return True
+        return False
 
     def _assemble(self, interface: Interface) -> None:
         builder, nodes = Builder(self.recipe, interface), self.recipe.nodes

@@ -16,3 +16,5 @@ replay: {demonstrations: false}  # A person's actions are no small corrections t
 
 defaults:
   env: {depth: true, size: 224, variations: true}
+  perception: {look_every: 4}
+  agent: {update_every: 2}

@@ -14,8 +14,11 @@ import planrl
 from planrl import cli
 from planrl.data.episode import stack
 from planrl.envs import MetaWorldEnv
+from planrl.rendering import Renderer
 from planrl.runs.tensor_files import load_tensors
 from planrl.training.demonstrations import Demonstrations
+from planrl.training.evaluation import run_episode
+from planrl.training.witnessing import Transcript
 
 pytestmark = pytest.mark.xdist_group("objects from depth")
 WORDS = ("task=pick-place", "profile=objects", "steps=150", "evaluation.episodes=1")
@@ -78,6 +81,22 @@ def test_without_any_truth_training_ends_with_the_same_weights(trained, tmp_path
     weights = [load_tensors(each.checkpoint)[0] for each in (blind, trained)]
     assert {name.partition(".")[0] for name in weights[0]} >= {"perception", "stages", "agent"}
     torch.testing.assert_close(*weights, rtol=0, atol=0)
+
+
+def test_frames_that_nothing_reads_are_not_drawn_and_that_changes_nothing(trained, monkeypatch):
+    system, drawn, draw = planrl.load_system(trained.path), [], Renderer.rgbd
+    monkeypatch.setattr(Renderer, "rgbd", lambda *both: drawn.append(1) or draw(*both))
+
+    def play():
+        drawn.clear()
+        with Transcript(system.deploy(system.make_env())) as env:
+            assert run_episode(env, system.policy, 1, {})
+            return env.transcript(), len(drawn)
+
+    sparing, few = play()
+    system.parts["bc"].inputs += ("image",)
+    whole, every = play()
+    assert sparing == whole and few < 0.6 * every
 
 
 def test_its_export_acts_the_same_without_torch_or_a_simulator(trained, tmp_path):

@@ -100,6 +100,42 @@ def test_a_hidden_object_goes_with_closed_fingers_and_stays_under_open_ones(watc
     assert block.distance_to(true) < 0.006
 
 
+def test_a_carried_object_is_followed_between_the_frames_that_are_read(watch):
+    room, tracker = watch.room, ObjectTracker(watch.room.embodiment, look_every=4)
+    tracker.load_arrays(watch.tracker.arrays())
+    grasp, ell = NEW["ell"].position, NEW["ell"]
+    steps = [(hand, 1.0, ell) for hand in np.linspace(HOME, grasp, 12)]
+    ups = [Pose.at((0, 0, rise)) for rise in np.linspace(0, 0.18, 13)]
+    steps += [(up.apply(grasp), 0.4, up @ ell) for up in ups]
+    read = []
+    for hand, opening, true in steps:
+        frame = room.see(hand=hand, opening=opening, ell=true, pad=NEW["pad"])
+        read.append(tracker.looks_next)
+        if not read[-1]:
+            del frame["eye"], frame["eye_depth"]
+        block = Pose.from_vector(tracker.annotate(frame)["objects"][watch.index]) @ watch.offset
+        assert block.distance_to(true) < 0.01
+    assert read[:5] == [True, False, False, False, True] and sum(read[-8:]) == 2
+
+
+def test_an_object_that_is_snatched_away_does_not_sink_into_the_table_with_the_hand(watch):
+    grasp, true = NEW["ell"].position, lying(-0.14, -0.09, 1.1)
+    for hand in np.linspace(HOME, np.add(grasp, (0, 0, 0.01)), 12):
+        watch.block(hand=hand, opening=1.0, **NEW)
+    for drop in np.linspace(0, 0.05, 6):
+        block = watch.block(hand=grasp - (0, 0, drop), opening=0.4, ell=true, pad=NEW["pad"])
+        assert block.position[2] > true.position[2] - 0.01
+    assert block.distance_to(true) < 0.01
+
+
+def test_an_object_that_is_found_in_the_air_is_followed_down(watch):
+    watch.block(2, **NEW)
+    true = lying(-0.12, -0.06, 1.1)
+    for height in (0.02, 0.018, 0.01, 0, 0):
+        block = watch.block(ell=Pose.at((0, 0, height)) @ true, pad=NEW["pad"])
+    assert abs(block.position[2] - true.position[2]) < 0.004
+
+
 def test_an_object_that_is_moved_is_found_again(watch):
     watch.block(**NEW)
     true = lying(-0.12, -0.06, -0.4)

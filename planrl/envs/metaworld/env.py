@@ -165,6 +165,10 @@ class MetaWorldEnv(gym.Env[Any, np.ndarray]):
         assert self._camera is not None
         return {"image": self._frame(self._camera), "proprio": proprio}
 
+    def skip_frames(self) -> None:
+        if self._sensors:
+            self._sensors.skip_frames()
+
     def expert_action(self) -> np.ndarray:
         return self._scene.expert_action()
 

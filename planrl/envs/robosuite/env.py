@@ -234,6 +234,10 @@ class RobosuiteEnv(gym.Env[Any, np.ndarray]):
             frames = self._sensors.observe(self._scene.data, self._scene.base)
         return {**self._observe_hand(), **frames}
 
+    def skip_frames(self) -> None:
+        if self._sensors:
+            self._sensors.skip_frames()
+
     def expert_action(self) -> np.ndarray:
         """Return what the scripted demonstrator does now, `[7]` float32. It reads the truth.
 

@@ -67,9 +67,9 @@ class Template:
 
     def covers(self, pose: Pose, points: np.ndarray, gap: float) -> np.ndarray:
         """Return `[N]` bool: whether points `[N, 3]` are within `gap` of it."""
-        own = moved(pose.inverse(), points)
-        near = (np.abs(own - self._middle) < self._half + gap).all(axis=1)
-        near[near] = self._shape.query(own[near], distance_upper_bound=gap)[0] < gap
+        indices, _ = self._near(pose, points, gap, len(points))
+        near = np.zeros(len(points), bool)
+        near[indices] = True
         return near
 
     def fit(self, views: Sequence[View], poses: Pose) -> Fit:
@@ -81,7 +81,7 @@ class Template:
 
         The scene's points look for the template's, so that a hidden part pulls at nothing.
         """
-        scene = scene[self.covers(pose, scene.points, reaches[0])].sample(_PAIRED)
+        scene = scene[self._near(pose, scene.points, reaches[0], 2 * _PAIRED)[0]].sample(_PAIRED)
         features = np.hstack([scene.points, _HUE * hues(scene.colours)])
         for reach in reaches:
             features[:, :3] = moved(pose.inverse(), scene.points)
@@ -141,10 +141,22 @@ class Template:
     def judge(self, views: Sequence[View], scene: Cloud, pose: Pose) -> float:
         """Return the score of a pose, less the share of foreign points around it. Without those,
         a small thing would fit anywhere on a large one."""
-        near = scene.points[self.covers(pose, scene.points, _NEAR)]
-        foreign = 1 - self.covers(pose, near, 2 * GRAIN).mean() if len(near) else 0
+        _, gaps = self._near(pose, scene.points, _NEAR, 2 * _PAIRED)
+        foreign = np.mean(gaps >= 2 * GRAIN) if len(gaps) else 0
         turned = _PER_RADIAN * pose.angle_to(Pose.at())
         return float(self.fit(views, pose).score - 0.5 * foreign - turned)
+
+    def _near(
+        self, pose: Pose, points: np.ndarray, gap: float, most: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the indices of points `[N, 3]` within `gap` of it, and how far off each is. Of
+        more than `most` in its box, an even share is tried."""
+        own = moved(pose.inverse(), points)
+        x, y, z = (np.abs(own - self._middle) < self._half + gap).T
+        indices = np.flatnonzero(x & y & z)
+        indices = indices[:: len(indices) // (most + 1) + 1]
+        gaps = self._shape.query(own[indices], distance_upper_bound=gap)[0]
+        return indices[gaps < gap], gaps[gaps < gap]
 
     def _vote(self, scene: Cloud, heights: tuple[float, float]) -> Pose | None:
         """Each pair of a point of its own and one of the scene, if their colours are alike, votes

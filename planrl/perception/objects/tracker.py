@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from planrl.abilities import Needs
+from planrl.arguments import PositiveInt
 from planrl.embodiment import Embodiment
 from planrl.errors import InputError
 from planrl.observations import Observation, gripper_opening, hand_pose, hand_position
@@ -42,9 +43,14 @@ class ObjectTracker:
       corners. Spare rows are zero. A goal that is only drawn in the air has boxes of no size.
     - `obstacles` `[128, 6]`: boxes around all else that it has seen, the table first.
     - `changes` `[1]`: a count that rises when the obstacles do.
+
+    Args:
+        look_every: The steps from one frame that it reads to the next. In between, an object lies
+            still or is carried. While the robot touches one otherwise, every frame is read.
     """
 
-    def __init__(self, embodiment: Embodiment) -> None:
+    def __init__(self, embodiment: Embodiment, *, look_every: PositiveInt = 1) -> None:
+        self._look_every = look_every
         self._cameras = [camera for camera in embodiment.cameras if camera.depth]
         if not self._cameras:
             raise InputError("objects are found with depth cameras, and the environment has none")
@@ -98,40 +104,24 @@ class ObjectTracker:
     def reset(self) -> None:
         self._tracks: list[Track] = []
         self._corrections = [(Pose.at(), np.ones(3))] * len(self._cameras)
-        self._frame = self._wait = 0
+        self._wait, self._since_look, self._since_glance = 0, 0, _EVERY
+        self.looks_next = True
         self._pause, self._widest = 1, 0.0
 
     def annotate(self, observation: Observation) -> Observation:
-        findings, first = self.findings, not self._tracks
         self._body = Solid.from_rows(observation["body"])
-        calibrated = [View.of(observation, camera) for camera in self._cameras]
-        self.views = [
-            replace(view, pose=view.pose @ correction, gain=gain)
-            for view, (correction, gain) in zip(calibrated, self._corrections, strict=True)
-        ]
-        """The latest frames, with the cameras' corrected poses."""
-        glancing, self._frame = self._frame % _EVERY == 0, self._frame + 1
-        if first or (glancing and not all(map(findings.landmarks.agree, self.views))):
-            self.views = list(map(findings.landmarks.corrected, self.views))
-            self._corrections = [
-                (before.pose.inverse() @ view.pose, view.gain)
-                for before, view in zip(calibrated, self.views, strict=True)
-            ]
-        if first:
-            self._obstacles.reset()
-            self._tracks = [
-                Track(template, findings.starts[index], np.median(findings.scores[index]))
-                for index, template in enumerate(findings.templates)
-            ]
-
         hand, opening = hand_pose(observation), gripper_opening(observation).item()
         self._widest = max(self._widest, opening)
-        for track in self._tracks if glancing else [t for t in self._tracks if t.at_hand]:
-            track.follow(
-                self.views, hand, self._body, self._loose, closed=opening < 0.9 * self._widest
-            )
-        if glancing:
-            self._glance(first)
+        closed = opening < 0.9 * self._widest
+        if self.looks_next:
+            self._look(observation, hand, closed)
+            self._since_look = 0
+        else:
+            for track in self._tracks:
+                track.coast(hand, self._body, closed=closed)
+        self._since_look, self._since_glance = self._since_look + 1, self._since_glance + 1
+        unsettled = any(track.unsettled for track in self._tracks)
+        self.looks_next = unsettled or self._since_look >= self._look_every
 
         poses = np.tile(np.array([0, 0, 0, 0, 0, 0, 1], np.float32), (MOST_OBJECTS, 1))
         poses[: len(self._tracks)] = Pose.stack([each.pose for each in self._tracks]).as_vector()
@@ -143,16 +133,47 @@ class ObjectTracker:
             "changes": np.array([self._obstacles.changes], np.float32),
         }
 
+    def _look(self, observation: Observation, hand: Pose, closed: bool) -> None:
+        findings, first = self.findings, not self._tracks
+        calibrated = [View.of(observation, camera) for camera in self._cameras]
+        self.views = [
+            replace(view, pose=view.pose @ correction, gain=gain)
+            for view, (correction, gain) in zip(calibrated, self._corrections, strict=True)
+        ]
+        """The latest frames that it has read, with the cameras' corrected poses."""
+        glancing = self._since_glance >= _EVERY
+        if first or (glancing and not all(map(findings.landmarks.agree, self.views))):
+            self.views = list(map(findings.landmarks.corrected, self.views))
+            self._corrections = [
+                (before.pose.inverse() @ view.pose, view.gain)
+                for before, view in zip(calibrated, self.views, strict=True)
+            ]
+        if first:
+            self._obstacles.reset()
+            scores = np.median(findings.scores, axis=1)
+            self._tracks = [
+                Track(template, findings.starts[index], scores[index], stands=self._stands[index])
+                for index, template in enumerate(findings.templates)
+            ]
+        for track in self._tracks:
+            if glancing or track.at_hand or track.unsettled:
+                track.follow(self.views, hand, self._body, self._loose, closed=closed)
+        if glancing:
+            self._glance(first)
+            self._since_glance = 0
+
     def _take(self, findings: Findings) -> None:
         self.findings, region = findings, findings.region
         self._is_scenery = Occupancy(region, findings.scenery.points)
         self._object_boxes = np.zeros(self.annotation_shapes["object_boxes"], np.float32)
+        self._stands: list[bool] = []
         for index, template in enumerate(findings.templates):
             points = template.cloud.points
             lowest = points[:, 2].min()
             # Its foot cannot be told from the table.
             table = region.table - findings.starts.position[index, :, 2].min()
-            floor = min(lowest, table) if lowest < table + _OWN else lowest
+            self._stands.append(lowest < table + _OWN)
+            floor = min(lowest, table) if self._stands[-1] else lowest
             self._object_boxes[index] = columns(points, floor, 0.01, OBJECT_BOXES)
             if findings.marks[index]:
                 self._object_boxes[index, :, 3:] = self._object_boxes[index, :, :3]

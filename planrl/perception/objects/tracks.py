@@ -6,6 +6,7 @@ import numpy as np
 
 from planrl.perception.objects.clouds import Cloud, within
 from planrl.perception.objects.findings import FOUND, heights_near
+from planrl.perception.objects.space import FLUSH
 from planrl.perception.objects.templates import Fit, Template
 from planrl.perception.objects.views import View
 from planrl.poses import Pose
@@ -25,6 +26,8 @@ _FIXED = 0.004
 """An object that begins within this of one place in all demonstrations is first sought there."""
 _DOUBT = 0.02
 """With more than this share of its points refuted, an object in the hand may have slipped."""
+_SETTLING = 4
+"""An object that is found elsewhere may be falling, until it lies still for so many frames."""
 _GONE = 0.4
 """The share of an object's points that are refuted once it has left."""
 
@@ -37,19 +40,23 @@ class Track:
         starts: Its poses `[N]` as the demonstrations begin. Until it is seen, it is taken to lie
             in their middle.
         score: What it usually scores there.
+        stands: Whether it stands on the table there.
 
     Attributes:
         pose: In the base frame.
     """
 
-    def __init__(self, template: Template, starts: Pose, score: float) -> None:
+    def __init__(self, template: Template, starts: Pose, score: float, *, stands: bool) -> None:
+        self._stands = stands
         self._sure, self._starts = _SURE * score, starts.position
         self.template, self._heights = template, heights_near(starts.position[:, 2])
-        self.pose = self._rest = Pose.at(starts.position.mean(axis=0))
+        self.pose = self._rest = self._lay = Pose.at(starts.position.mean(axis=0))
         self._home = starts[0] if np.ptp(starts.position, axis=0).max() < _FIXED else None
         self._seen = self._certain = self._gone = self._touched = False
         self._grip: Pose | None = None
         self._usual: float | np.ndarray = 0.5  # Its recent score.
+        self._carried = False  # Whether the frames have shown it to go with closed fingers.
+        self._settling = 0
 
     @property
     def missing(self) -> bool:
@@ -60,6 +67,19 @@ class Track:
     def at_hand(self) -> bool:
         """Whether the robot is near enough to move it."""
         return self._grip is not None
+
+    @property
+    def unsettled(self) -> bool:
+        """Whether it may move in a way that only a frame can tell."""
+        return self._settling > 0 or (self._touched and not self._carried)
+
+    def coast(self, hand: Pose, body: Solid, *, closed: bool) -> None:
+        """Take in a step without a frame. See `follow`."""
+        self._carried &= closed
+        if self._carried and self._grip is not None:
+            self.pose = hand @ self._grip
+        elif self._seen:
+            self._feel(hand, body)
 
     def follow(
         self,
@@ -80,25 +100,27 @@ class Track:
         if not self._seen:
             return
         template, grip, carries = self.template, self._grip, closed and self._touched
-        options = Pose.stack([self._rest] if grip is None else [self._rest, hand @ grip])
+        self._lay = self.pose if grip is None else self._lay
+        taken = [] if grip is None or self._sunk(hand @ grip) else [hand @ grip]
+        options = Pose.stack([self._rest, *taken])
         fits = template.fit(views, options)
         choice = int(np.argmax(fits.score + _HABIT * (np.arange(len(options)) == carries)))
         pose, fit = options[choice], Fit(fits.seen[choice], fits.refuted[choice])
         self._usual += 0.1 * (fit.score - self._usual)
         worse = fit.score < self._usual - 2 * _BETTER or fit.refuted > _DOUBT
-        if (grip is not None and worse) or _GONE / 2 < fit.refuted < _GONE:
+        settling, self._settling = self._settling, max(self._settling - 1, 0)
+        if settling or (grip is not None and worse) or _GONE / 2 < fit.refuted < _GONE:
             scene = points_around(template.corners(pose, 0.02))
             refined = template.refine(pose, scene, (0.02, 0.012, 0.01))
             if (new := template.fit(views, refined)).score > fit.score + _BETTER:
                 pose, fit = refined, new
+                self._settling = _SETTLING if settling else 0
         if fits.score[0] < fit.score - 0.25 or grip is None:
             self._rest = pose
         self.pose, self._gone = pose, bool(fit.refuted > _GONE)
-        near = within(body, points := template.outline(pose), _NEAR).any()
-        if near and not within(body, points, _TOUCH).any():
-            points = template.surface(pose)  # A thin handle may have none of the outline's.
-        self._touched = bool(near and within(body, points, _TOUCH).any())
-        self._grip = hand.inverse() @ pose if near else None
+        shown = self._carried or fits.score[-1] > fits.score[0] + _HABIT
+        self._carried = bool(carries and choice == 1 and shown)
+        self._feel(hand, body)
 
     def look_for(self, views: Sequence[View], scene: Cloud) -> None:
         """Move it to where it is seen among the scene's points, if that is clearly better."""
@@ -119,5 +141,18 @@ class Track:
         least = _GLIMPSE if likely and self.missing and not stays else self._sure
         if (likely or self.missing) and found[1] > max(least, here + 0.1):
             self.pose = self._rest = found[0]
+            self._settling = _SETTLING if self._certain else 0
             self._seen, self._certain = True, found[1] > self._sure
-            self._gone, self._touched, self._grip = False, False, None
+            self._gone, self._touched, self._carried, self._grip = False, False, False, None
+
+    def _sunk(self, pose: Pose) -> bool:
+        """Whether a pose is under the place where it stood. No frame could refute that one."""
+        x, y, z = pose.position - self._lay.position
+        return bool(self._stands and z < -FLUSH and np.hypot(x, y) < _NEAR)
+
+    def _feel(self, hand: Pose, body: Solid) -> None:
+        near = within(body, points := self.template.outline(self.pose), _NEAR).any()
+        if near and not within(body, points, _TOUCH).any():
+            points = self.template.surface(self.pose)  # A thin handle may be off the outline.
+        self._touched = bool(near and within(body, points, _TOUCH).any())
+        self._grip = hand.inverse() @ self.pose if near else None
