@@ -16,7 +16,9 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
-from toys import TINY
+from toys import TINY, tiny_words
+
+from planrl.runs.folder import RunFolder
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -30,23 +32,12 @@ def call(*command, folder):
     return subprocess.check_output(command, cwd=folder, env=environment, text=True)
 
 
-def wheel_from_sdist(folder):
-    call(sys.executable, "-m", "build", "--outdir", folder, ROOT, folder=folder)
-    return next(folder.glob("*.whl"))
-
-
-def git_url(folder):
-    if not (ROOT / ".git").exists():
-        pytest.skip("not a git checkout")
-    return f"git+{ROOT.as_uri()}"
-
-
-def install(source, folder, *more):
-    """Return the `python` of a new environment that has planrl, and `more`."""
+def install(folder, *words):
+    """Return the `python` of a new environment, in which pip has installed `words`."""
     venv.create(folder / "env", symlinks=True)
     python = folder / "env" / "bin" / "python"
     pip = "-m", "pip", "--python", python, "install", "--no-deps"
-    call(sys.executable, *pip, source(folder), *more, folder=folder)
+    call(sys.executable, *pip, *words, folder=folder)
     # Borrow the dependencies, which are gigabytes. An editable planrl among them stays inactive.
     (packages,) = folder.glob("env/lib/*/site-packages")
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
@@ -57,25 +48,49 @@ def install(source, folder, *more):
     return python
 
 
-def train(python, *words, folder):
+@pytest.fixture(scope="module")
+def from_git(tmp_path_factory):
+    """A folder whose `env` has planrl from a git URL, and whose `cache` has pip's wheel of it.
+
+    The repository holds the sdist's files, so that one compilation tries all three forms.
+    """
+    folder = tmp_path_factory.mktemp("git")
+    call(sys.executable, "-m", "build", "--sdist", "--outdir", folder, ROOT, folder=folder)
+    shutil.unpack_archive(next(folder.glob("*.tar.gz")), folder / "sdist", filter="data")
+    (source,) = (folder / "sdist").iterdir()
+    git = "git", "-c", "user.name=planrl", "-c", "user.email=", "-c", "commit.gpgsign=false"
+    for words in (["init"], ["add", "."], ["commit", "--no-verify", "--message", "sdist"]):
+        call(*git, *words, folder=source)
+    commit = call(*git, "rev-parse", "HEAD", folder=source).strip()  # pip keeps no branch's wheel.
+    install(folder, "--cache-dir", folder / "cache", f"git+{source.as_uri()}@{commit}")
+    shutil.rmtree(source)
+    return folder
+
+
+def train(python, recipe, *words, folder):
     """Train briefly, and return the run's folder."""
-    command = python.with_name("planrl"), "train", *words, *TINY, "steps=300", "evaluation.videos=1"
-    assert "objects_gripper" in call(*command, folder=folder)
+    call(python.with_name("planrl"), "train", recipe, *words, folder=folder)
     (summary,) = folder.glob("runs/*/summary.json")
-    assert json.loads(summary.read_text())["env_steps"] == 300
+    assert json.loads(summary.read_text())["env_steps"] == 40
     return summary.parent
 
 
-def test_a_package_from_git_finds_its_recipes_and_trains(tmp_path):
-    train(install(git_url, tmp_path), folder=tmp_path)
+def test_a_package_from_git_finds_its_recipes_and_trains_on_robosuite(from_git, tmp_path):
+    if importlib.util.find_spec("robosuite") is None:
+        pytest.skip("needs robosuite")
+    words = tiny_words(overrides=["task=robosuite-lift", "profile=state", "evaluation.videos=1"])
+    run = train(from_git / "env" / "bin" / "python", "planrl", *words, folder=tmp_path)
+    assert json.loads((run / "summary.json").read_text())["stages"] == ["move cube"]
+    assert RunFolder(run).video.stat().st_size
 
 
-def test_a_wheel_trains_with_the_example_plugin_and_ships_its_contract(tmp_path):
+def test_a_wheel_trains_with_the_example_plugin_and_ships_its_contract(from_git, tmp_path):
     plugin = shutil.copytree(ROOT / "examples" / "plugin", tmp_path / "plugin")
-    python = install(wheel_from_sdist, tmp_path, plugin)
+    (wheel,) = from_git.glob("cache/**/planrl-*.whl")
+    python = install(tmp_path, wheel, plugin)
     (plugin / "planrl_crane.py").unlink()  # Only the installed copy may be found.
     assert "crane (planrl-crane)" in call(python.with_name("planrl"), "list", folder=tmp_path)
-    run = train(python, plugin / "crane.yaml", folder=tmp_path)
+    run = train(python, plugin / "crane.yaml", *TINY, folder=tmp_path)
     assert "name: crane\n  rise: 0.03" in (run / "recipe.yaml").read_text()
     assert "4 passed" in call(python, "-m", "pytest", "test_crane.py", folder=plugin)
 
