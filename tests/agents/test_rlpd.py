@@ -29,13 +29,13 @@ def test_rlpd_learns_from_half_demonstrations_without_bc_and_resumes(tiny_run, m
 
     monkeypatch.setattr(Replay, "sample", watched)
     monkeypatch.setattr(checkpoints.Checkpointer, "due", True)
-    whole = tiny_run("rlpd", *BRIEFLY, "steps=50")
-    # Ten batches a step. The untrained agent's first episode fails, at its limit of 30 steps.
-    assert shares == [1] * 290 + [0.5] * 210
+    whole = tiny_run("rlpd", *BRIEFLY, "steps=20")
+    # Ten batches a step. The untrained agent's first episode fails, at its limit of 12 steps.
+    assert shares == [1] * 110 + [0.5] * 90
     assert set(planrl.load_system(whole.path).networks()) == {"perception", "encoder", "agent"}
 
-    resumed = planrl.resume(tiny_run("rlpd", *BRIEFLY, "steps=35", out="short").path, 50)
-    assert len(shares) == 500 + 350 + 200
+    resumed = planrl.resume(tiny_run("rlpd", *BRIEFLY, "steps=15", out="short").path, 20)
+    assert len(shares) == 200 + 150 + 80
     weights = (load_tensors(run.checkpoint)[0] for run in (whole, resumed))
     torch.testing.assert_close(*weights, rtol=0, atol=0)
 

@@ -12,7 +12,7 @@ import planrl
 from planrl import cli
 from planrl.browser.controls import SILENCE
 
-pytestmark = [needs_the_extra, pytest.mark.xdist_group("browser")]
+pytestmark = needs_the_extra
 
 
 @pytest.fixture(scope="module")

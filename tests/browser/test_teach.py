@@ -26,7 +26,6 @@ from planrl.runs.folder import RunFolder
 from planrl.sketches.files import read_sketches
 from planrl.training import pipeline
 
-pytestmark = pytest.mark.xdist_group("browser")
 LIFT = ["task=robosuite-lift", "env.variations=false"]
 AT_REST = 'body[data-moving="false"]'
 SPOT = """([selector, column, row]) => {

@@ -13,7 +13,6 @@ from planrl.browser.watching import Watcher
 from planrl.runs.tensor_files import load_tensors
 from planrl.training import witnessing
 
-pytestmark = pytest.mark.xdist_group("watching")
 WORDS = [
     "env=blocks",
     "task=blocks",

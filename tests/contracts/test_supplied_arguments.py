@@ -5,9 +5,7 @@ from inspect import Parameter, Signature
 
 import pytest
 from block_env import BlockEnv
-from toys import briefly
 
-import planrl
 from planrl import registry
 from planrl.agents import BC
 from planrl.config.signatures import parameters
@@ -97,12 +95,12 @@ BLOCKS = ("env=blocks", "task=blocks", "profile=state", "labeller=truth", "bc=re
     ids=["metaworld", "blocks"],
 )
 def test_a_run_and_the_bench_give_each_kind_its_arguments(
-    kinds, words, scalars, monkeypatch, tmp_path
+    kinds, words, scalars, monkeypatch, tiny_run
 ):
     monkeypatch.setitem(registry._COMPONENTS["env"], "blocks", BlockEnv)
     received, names = register(monkeypatch, kinds)
     words = *words, *names, "seed=7", "steps=20"
-    planrl.train(briefly("planrl", words), tmp_path / "run", cores=1)
+    tiny_run("planrl", *words)
     for kind, calls in received.items():
         check(kind, calls, scalars)
         calls.clear()

@@ -20,8 +20,6 @@ from planrl.envs.ur3e.env import UR3eEnv
 from planrl.errors import InputError
 from planrl.training.evaluation import run_episode
 
-pytestmark = pytest.mark.xdist_group("labels")
-
 
 @pytest.fixture(scope="module")
 def recorded():

@@ -20,7 +20,6 @@ from planrl.poses import Pose
 from planrl.runs.checkpoints import Checkpointer
 from planrl.runs.tensor_files import load_tensors
 
-pytestmark = pytest.mark.xdist_group("stages")
 WORDS = (
     *("env=blocks", "task=blocks", "profile=state", "demos=5", "steps=500"),
     *("evaluation.episodes=10", "evaluation.videos=0", "agent.update_every=4"),

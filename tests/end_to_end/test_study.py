@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 import torch
+from foreign_env import words as foreign
+from toys import tiny_words
 
 import planrl
 from planrl.experiments.reports.runs import Run
@@ -113,7 +115,7 @@ def test_the_shape_of_bcs_share_leaves_out_the_warm_up(script):
 
 
 def test_a_repeated_run_is_compared_number_by_number(script, tiny_run, monkeypatch, capsys):
-    run = tiny_run("ibrl")
+    run = tiny_run("ibrl", *foreign())
     monkeypatch.setenv("PLANRL_CACHE", "")  # The script sets this, and here it is put back.
     monkeypatch.setattr("sys.argv", ["repeat.py", str(run.path), "--cores", "1"])
     assert script("repeat").main() == 0
@@ -121,7 +123,7 @@ def test_a_repeated_run_is_compared_number_by_number(script, tiny_run, monkeypat
 
     summary = json.loads(run.summary.read_text())
     run.summary.write_text(json.dumps(summary | {"updates": 1, "processor": "another"}))
-    run.metrics.write_text(run.metrics.read_text().replace("\n150,", "\n151,"))
+    run.metrics.write_text(run.metrics.read_text().replace("\n40,", "\n41,"))
     assert script("repeat").main() == 1
     _, metrics, updates, processor = capsys.readouterr().out.splitlines()
     assert metrics == "  the metrics differ from row 1"
@@ -130,13 +132,10 @@ def test_a_repeated_run_is_compared_number_by_number(script, tiny_run, monkeypat
 
 
 @pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx512_f"), reason="needs AVX-512")
-def test_a_run_made_with_avx2_repeats_on_a_wider_processor(script, tmp_path):
-    train = "import sys, planrl, toys; planrl.train(toys.briefly('ibrl'), sys.argv[1], cores=1)"
-    narrow = (
-        os.environ
-        | script("repeat").AVX2_ONLY
-        | {"PYTHONPATH": str(Path(__file__).parents[1] / "support")}
-    )
-    subprocess.run([sys.executable, "-c", train, tmp_path / "run"], env=narrow, check=True)
+def test_a_run_made_with_avx2_repeats_on_a_wider_processor(script, foreign_package, tmp_path):
+    convolving = *foreign(image="top"), "encoder=small", "steps=20"
+    train = "-m", "planrl", "train", "ibrl", *tiny_words("ibrl", convolving)
+    narrow = os.environ | script("repeat").AVX2_ONLY
+    subprocess.run([sys.executable, *train, "--out", tmp_path / "run"], env=narrow, check=True)
     command = [sys.executable, STUDY / "repeat.py", tmp_path / "run", "--cores", "1"]
     assert subprocess.run(command, capture_output=True, text=True).stdout == "run: the same\n"

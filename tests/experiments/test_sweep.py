@@ -5,16 +5,20 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import warm
+from foreign_env import words as foreign
 from safetensors.torch import save
-from toys import TINY
+from toys import tiny_words
 
 import planrl
 from planrl import registry
 from planrl.cli import main
 from planrl.config.inputs import anchored
 from planrl.errors import InputError
+from planrl.experiments.sweeps import launchers
 from planrl.experiments.sweeps.folders import assign_folders
 from planrl.experiments.sweeps.grid import load_grid
 from planrl.modes import ConstantMode
@@ -22,6 +26,7 @@ from planrl.runs import provenance
 from planrl.runs.folder import RunFolder
 from planrl.runs.tensor_files import load_tensors
 
+TINY = tiny_words(overrides=[*foreign(), "steps=90"])
 SMALL = (*TINY, "seed=0,1")
 SWEEP = (sys.executable, "-m", "planrl", "sweep")
 
@@ -36,7 +41,15 @@ def results(folder):
 
 
 @pytest.fixture(scope="module")
-def local(tmp_path_factory):
+def warm_workers():
+    """For sweeps in this process. Those in another start Python for each run, as users' do."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(launchers, "subprocess", SimpleNamespace(run=warm.run, DEVNULL=None))
+        yield
+
+
+@pytest.fixture(scope="module")
+def local(tmp_path_factory, foreign_package, warm_workers):
     folder = tmp_path_factory.mktemp("sweeps") / "a sweep's déjà vu"
     result = planrl.sweep(words=SMALL, out=folder)
     assert (len(result.finished), result.skipped, result.failed) == (2, 0, {})
@@ -134,9 +147,9 @@ def test_an_oversized_sweep_is_refused():
 def test_a_failed_run_is_named_and_stops_no_other(local, tmp_path, capsys):
     folder = shutil.copytree(local, tmp_path / "sweep")
     shutil.rmtree(next(folder.glob("*seed1*")))
-    words = [*TINY, "seed=1", "perception.cameras=[wrist],[image]"]
+    words = [*TINY, "seed=1", "env.image=wrist,null"]
     assert main(["sweep", *words, "--out", str(folder), "--jobs", "1"]) == 1
-    assert "failed: perception: unknown camera 'wrist'" in capsys.readouterr().err
+    assert "failed: env: image: unknown key 'wrist'" in capsys.readouterr().err
     assert results(folder) == results(local)
 
 
@@ -156,7 +169,7 @@ def test_a_killed_sweep_repeats_no_finished_run(local, tmp_path):
 
 def test_one_report_command_covers_a_sweep(local, tmp_path, capsys):
     assert main(["report", str(local), "--out", str(tmp_path)]) == 0
-    assert "| planrl | coffee-push | 2 | 150 |" in capsys.readouterr().out
+    assert "| planrl | lift | 2 | 90 |" in capsys.readouterr().out
     assert len(list(tmp_path.iterdir())) == 8
 
 
@@ -179,4 +192,4 @@ def test_slurm_gives_the_results_of_local_processes_even_if_it_preempts_a_run(
     alone, preempted = (file.read_text().splitlines() for file in starts)
     assert alone == preempted[:-1] == ["0 it never started"]
     steps, _, cause = preempted[-1].partition(" ")
-    assert 0 < int(steps) < 150 and cause.startswith("stopped by SIGTERM")
+    assert 0 < int(steps) < 90 and cause.startswith("stopped by SIGTERM")

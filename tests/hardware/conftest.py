@@ -4,13 +4,13 @@ import select
 import sys
 
 import pytest
-from hardware.rehearsal import PATIENCE, Emulated, eventually, own_address, python
 
+from hardware.rehearsal import PATIENCE, Emulated, eventually, own_address, python
 from planrl import cli
 from planrl.envs.ur3e.env import UR3eEnv
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def emulators(tmp_path_factory):
     """The emulators of `lift`, with a calibrated leader."""
     path = tmp_path_factory.mktemp("cell") / "cell.yaml"

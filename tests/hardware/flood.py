@@ -14,8 +14,8 @@ from itertools import islice
 from types import SimpleNamespace
 
 import numpy as np
-from hardware.rehearsal import wild_actions
 
+from hardware.rehearsal import wild_actions
 from planrl.envs.ur3e.env import UR3eEnv
 from planrl.hardware import devices
 from planrl.hardware.cell import read_cell

@@ -4,8 +4,8 @@ import socket
 
 import numpy as np
 import pytest
-from hardware.rehearsal import eventually, needs_the_extra
 
+from hardware.rehearsal import eventually, needs_the_extra
 from planrl.hardware.faults import Fault
 from planrl.hardware.kinematics import FINGERTIP
 

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from hardware.rehearsal import needs_the_extra, own_address
 
+from hardware.rehearsal import needs_the_extra, own_address
 from planrl import cli
 from planrl.envs.ur3e.env import UR3eEnv
 from planrl.errors import InputError

@@ -7,10 +7,10 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from hardware.rehearsal import judge, needs_the_extra
 from PIL import Image
 
 import planrl
+from hardware.rehearsal import judge, needs_the_extra
 from planrl import cli
 from planrl.datasets.episode_files import read_episodes
 from planrl.envs.ur3e.env import UR3eEnv

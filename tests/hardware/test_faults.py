@@ -8,8 +8,8 @@ import time
 
 import numpy as np
 import pytest
-from hardware.rehearsal import PATIENCE, eventually, needs_the_extra, python, tool_point
 
+from hardware.rehearsal import PATIENCE, eventually, needs_the_extra, python, tool_point
 from planrl import cli
 from planrl.datasets.episode_files import read_episodes
 from planrl.envs.ur3e.env import UR3eEnv

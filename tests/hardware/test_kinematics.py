@@ -3,9 +3,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from hardware.rehearsal import tool_point
 from scipy.spatial.transform import Rotation
 
+from hardware.rehearsal import tool_point
 from planrl.hardware.kinematics import arm_angles, hand_position, link_poses, pointing_down
 
 JOINTS = np.random.default_rng(0).uniform(-2 * np.pi, 2 * np.pi, (500, 6))

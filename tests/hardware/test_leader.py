@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hardware.rehearsal import eventually, needs_the_extra, tool_point
 
+from hardware.rehearsal import eventually, needs_the_extra, tool_point
 from planrl import cli
 from planrl.envs.ur3e.joint_space import JointCommand
 from planrl.envs.ur3e.take_over import misalignment

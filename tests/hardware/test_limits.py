@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from hardware.rehearsal import (
     judge,
     needs_the_extra,
@@ -15,7 +16,6 @@ from hardware.rehearsal import (
     tool_point,
     wild_actions,
 )
-
 from planrl.envs.ur3e.env import UR3eEnv
 from planrl.hardware.cell import Cell, Region, read_cell
 from planrl.hardware.emulators.controller import MOVE_J, SERVO_J

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hardware.rehearsal import judge
 from scipy.spatial.transform import Rotation
 
+from hardware.rehearsal import judge
 from planrl.envs.ur3e.env import UR3eEnv
 from planrl.hardware.cell import Cell, Limits, Region
 from planrl.hardware.drivers.motion import Motion

@@ -1,7 +1,6 @@
 """A run that is stopped, in whatever way, loses nothing."""
 
 import json
-import multiprocessing
 import os
 import random
 import resource
@@ -14,6 +13,7 @@ import torch
 from dot_env import DotEnv
 from killing import train_until_killed
 from toys import briefly, numbered_episode
+from warm import FORK
 
 import planrl
 from planrl import registry
@@ -27,15 +27,11 @@ from planrl.training import agent_stage
 from planrl.training.interrupts import DeferredInterrupts
 from planrl.training.pipeline import resume
 
-pytestmark = pytest.mark.xdist_group("resume")
-
 # Refitting adds a torch optimizer to the agent's own two.
 WORDS = (
     *("env=dot", "frames=expert", "steps=600", "navigator.max_steps=3", "evaluation.every=250"),
     *("evaluation.interim_episodes=1", "agent.update_every=7", "agent.refit_proposal=true"),
 )
-FORK = multiprocessing.get_context("forkserver")
-FORK.set_forkserver_preload(["planrl.training.pipeline", "torch._dynamo"])
 
 
 @pytest.fixture(scope="module", autouse=True)

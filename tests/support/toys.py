@@ -10,23 +10,29 @@ from planrl.navigation.hand_space import HandSpace
 from planrl.planners import AITStar
 
 TINY = (
-    *("task=coffee-push", "steps=150", "demos=1", "evaluation.episodes=1", "evaluation.videos=0"),
+    *("task=coffee-push", "steps=40", "demos=1", "evaluation.episodes=1", "evaluation.videos=0"),
     *("frames.count=16", "held_out.count=8"),
     *("perception.crop_updates=2", "perception.updates=2", "perception.placing_updates=2"),
     *("modenet.updates=2", "navnet.updates=2", "bc.updates=2"),
 )
 """Overrides for a run that takes seconds and learns nothing."""
+SHORT_EPISODE = 12
 
 
-def briefly(recipe="planrl", overrides=()):
-    """Load a recipe with those of `TINY` that its components take."""
+def tiny_words(recipe="planrl", overrides=()):
+    """Return the overrides, with those of `TINY` that they leave open and the components take."""
     nodes = load_recipe(recipe, overrides).nodes
 
     def applies(word):
         node, _, argument = word.partition("=")[0].partition(".")
         return node not in nodes or argument in (nodes[node] or {})
 
-    return load_recipe(recipe, [*filter(applies, TINY), *overrides])
+    given = {word.partition("=")[0] for word in overrides}
+    return [*(w for w in TINY if applies(w) and w.partition("=")[0] not in given), *overrides]
+
+
+def briefly(recipe="planrl", overrides=()):
+    return load_recipe(recipe, tiny_words(recipe, overrides))
 
 
 START = np.array([0.0, 0.0, 0.2])

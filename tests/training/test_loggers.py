@@ -7,13 +7,19 @@ from unittest import mock
 
 import pytest
 
+from planrl.training import agent_stage
 from planrl.training.loggers import WeightsAndBiases
 from planrl.training.pipeline import resume
 
 
+@pytest.fixture(autouse=True)
+def a_row_every_fifty_steps(monkeypatch):
+    monkeypatch.setattr(agent_stage, "ROW_EVERY", 50)
+
+
 def test_tensorboard_gets_the_rows_of_the_csv(tiny_run):
     events = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
-    run = tiny_run("planrl", "logger=tensorboard", "steps=600")
+    run = tiny_run("planrl", "logger=tensorboard", "steps=60")
     log = events.EventAccumulator(str(run.path / "tensorboard")).Reload()
     rows = run.read_metrics()
     assert [event.step for event in log.Scalars("critic_loss")] == [
@@ -38,7 +44,7 @@ def wandb(tmp_path_factory):
 def test_weights_and_biases_gets_the_recipe_and_the_rows_in_one_run_when_resumed(tiny_run, wandb):
     run = tiny_run("planrl", "logger=wandb", "logger.offline=true", "logger.project=arms")
     (first_row,) = run.read_metrics()
-    resume(run.path, steps=600)
+    resume(run.path, steps=60)
     wandb.teardown()
 
     first, second = sorted(run.path.glob("wandb/offline-run-*/*.wandb"))

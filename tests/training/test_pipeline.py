@@ -19,6 +19,7 @@ PAPER_BRIEFLY = (
     *("profile=paper", "agent.batch_size=2", "bc.batch_size=2", "replay.warmup_episodes=1"),
     *("replay.capacity=1000", "agent.update_every=8", "modenet.weights=null"),
     *("modenet.batch_size=2", "navnet.batch_size=2", "env.size=32"),
+    "navigator.max_steps=3",
 )
 BRIEFLY = {"fast": (), "pixels": ("profile=pixels", "agent.batch_size=4"), "paper": PAPER_BRIEFLY}
 
@@ -85,7 +86,7 @@ def test_each_recipe_runs_and_is_the_method_it_names(
     assert (summary["navigation"] is not None) == navigates
     assert (summary["interaction_steps"] < summary["env_steps"]) == navigates
     assert (summary["env_steps"], summary["updates"] > 0) == (
-        (0, False) if name == "bc" else (150, True)
+        (0, False) if name == "bc" else (40, True)
     )
     offline_steps = sum(map(len, stored)) - summary["interaction_steps"]
     assert (offline_steps > 0) == demonstrations_in_replay
@@ -105,7 +106,7 @@ def test_a_seed_gives_the_same_run_with_or_without_the_cache_and_evaluations(
     with monkeypatch.context() as patch:
         patch.setattr(offline, "teach", None)
         patch.setattr(demonstrations, "record_demonstrations", None)
-        again = weights("again", "evaluation.every=70", "evaluation.interim_episodes=1")
+        again = weights("again", "evaluation.every=18", "evaluation.interim_episodes=1")
     torch.testing.assert_close(again, first, rtol=0, atol=0)
 
     key = "perception.heat_maps.image.layers.0.weight"
@@ -114,10 +115,10 @@ def test_a_seed_gives_the_same_run_with_or_without_the_cache_and_evaluations(
 
 
 def test_a_full_evaluation_on_the_way_takes_the_place_of_a_short_one(tiny_run):
-    short = ("evaluation.every=50", "evaluation.interim_episodes=1")
-    run = tiny_run("ibrl", *short, "evaluation.episodes=2", "evaluation.full_at=100")
+    short = ("evaluation.every=15", "evaluation.interim_episodes=1")
+    run = tiny_run("ibrl", *short, "evaluation.episodes=2", "evaluation.full_at=30")
     scored = [(row["env_steps"], row["evaluation_episodes"]) for row in run.read_metrics()]
-    assert scored == [(50, 1), (100, 2), (150, 2)]
+    assert scored == [(15, 1), (30, 2), (40, 2)]
 
 
 def test_held_out_frames_come_from_other_episodes_and_teach_nothing(

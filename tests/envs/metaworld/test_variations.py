@@ -6,8 +6,6 @@ import pytest
 from planrl.envs import MetaWorldEnv
 from planrl.poses import Pose, from_quaternion
 
-pytestmark = pytest.mark.xdist_group("variations")
-
 
 @pytest.fixture(scope="module")
 def env():

@@ -4,7 +4,7 @@ import json
 import runpy
 import shutil
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 import h5py
@@ -17,8 +17,6 @@ from planrl.cli import main
 from planrl.datasets.recording import expert_episodes
 from planrl.datasets.states import without_states
 from planrl.envs.robosuite.env import RobosuiteEnv
-
-pytestmark = pytest.mark.xdist_group("robosuite files")
 
 COLLECTOR = Path(__file__).parents[3] / "benchmarks" / "datasets" / "collect_robosuite.py"
 BASE = np.array([-0.56, 0, 0.912])
@@ -274,7 +272,8 @@ def test_turns_in_radians_are_scaled(doors, adapt):
 
 def test_a_hand_that_a_door_holds_back_is_not_taken_for_another_scale(make, tmp_path):
     env = make("door", "UR5e")
-    write_dataset(tmp_path / "a.hdf5", expert_episodes(env, 3, count()), {})
+    seeds = chain((2, 5), count(7))  # In the others, the demonstrator tries until its time is up.
+    write_dataset(tmp_path / "a.hdf5", expert_episodes(env, 3, seeds), {})
     assert len(load_demonstrations(tmp_path / "a.hdf5", env)) == 3
 
 
