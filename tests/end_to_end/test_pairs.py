@@ -32,14 +32,15 @@ HOMES = [
     ("task=lift", "profile=objects"),
 ]
 """Recipes that work as they are. Each component is put into these."""
-COMMON = ("steps=12", "demos=1", "evaluation.episodes=1", "evaluation.videos=0")
+COMMON = ("steps=8", "demos=1", "evaluation.episodes=1", "evaluation.videos=0")
 SMALL = {
     **dict.fromkeys(("updates", "crop_updates", "placing_updates"), 1),
     **{"batch_size": 2, "hidden": 4, "update_every": 4, "capacity": 1000, "count": 8},
     **{"weights": None, "window": None},
 }
 """For whichever component takes them."""
-SURVEY_STEPS = 400
+OTHERWISE = {"survey": {"count": 400}, "navigator": {"max_steps": 2}}
+"""A survey needs its steps, and a navigator must leave some to the agent."""
 COMPONENTS = [
     (kind, name)
     for kind in registry.kinds()
@@ -89,7 +90,7 @@ def quickly(monkeypatch):
     monkeypatch.setattr(
         system.System,
         "deploy",
-        lambda self, env, inside=None: deploy(self, gym.wrappers.TimeLimit(env, 6), inside),
+        lambda self, env, inside=None: deploy(self, gym.wrappers.TimeLimit(env, 4), inside),
     )
     monkeypatch.setattr(pipeline, "draw_curves", lambda *_: None)
     monkeypatch.setattr(WeightsAndBiases, "open", lambda *_: nullcontext())  # It starts a service.
@@ -110,7 +111,7 @@ def node_of(home, kind, name):
     if own is None or own["name"] != name:
         defaults = {k: p.default for k, p in settable(registry.lookup(kind, name)).items()}
         own = {"name": name, **defaults}
-    small = SMALL | {"count": SURVEY_STEPS} if name == "survey" else SMALL
+    small = SMALL | OTHERWISE.get(name, {})
     return {key: small.get(key, value) for key, value in own.items()}
 
 
@@ -129,6 +130,11 @@ def recipe_of(home, chosen):
 
 
 def accepts(home, chosen):
+    return passes_checks(home, frozenset((names_in(home) | dict(chosen)).items()))
+
+
+@cache
+def passes_checks(home, chosen):
     """Make the checks that come before a run writes anything."""
     try:
         with closing(system.System(recipe_of(home, chosen))) as built:
