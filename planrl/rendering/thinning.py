@@ -27,11 +27,12 @@ def _thin_mesh(model: mujoco.MjModel, mesh: int) -> None:
         return
     vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
     cell = min(0.02, np.ptp(vertices, axis=0).max() / 12)
-    _, first, group = np.unique(
-        np.floor(vertices / cell), axis=0, return_index=True, return_inverse=True
-    )
+    cells = np.floor(vertices / cell).astype(int)
+    cells -= cells.min(axis=0)
+    keys = np.ravel_multi_index(tuple(cells.T), cells.max(axis=0) + 1)  # Rows sort far slower.
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     faces = slice(start, start + count)
-    model.mesh_face[faces] = first[group.ravel()][model.mesh_face[faces]]
+    model.mesh_face[faces] = first[group][model.mesh_face[faces]]
     keep = (model.mesh_face[faces] != np.roll(model.mesh_face[faces], 1, axis=1)).all(axis=1)
     for table in (model.mesh_face, model.mesh_facenormal, model.mesh_facetexcoord):
         table[start : start + keep.sum()] = table[faces][keep]
