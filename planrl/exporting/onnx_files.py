@@ -149,7 +149,8 @@ def _convert(graph: Graph, inputs: Observation) -> tuple[Any, dict[str, np.ndarr
     example = tuple(map(torch.as_tensor, inputs.values()))
     # This also fills the networks' caches of constants, which tracing would fill with stand-ins.
     outputs = {key: value.numpy() for key, value in graph(*example).items()}
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # It lists torchvision's operators.
+    for name in ("torch.onnx", "onnxscript"):  # They list operators that they skip, harmlessly.
+        logging.getLogger(name).setLevel(logging.ERROR)
     names: dict[str, Any] = {"input_names": list(inputs), "output_names": list(outputs)}
     try:
         with warnings.catch_warnings(action="ignore"):
