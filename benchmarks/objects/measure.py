@@ -3,14 +3,17 @@
 Usage: python benchmarks/objects/measure.py PART... [--seeds N...] [--episodes N] [--only TASK...]
 
 Rows that are already there with as many episodes are skipped, and a stopped run is resumed. Several
-of these may run side by side, on different parts or seeds.
+of these may run side by side, on different parts or seeds. A task of `fifty` that scores under 0.8
+after 3,000 steps is trained for 10,000 as well.
 """
 
 import argparse
 import csv
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +23,7 @@ import planrl
 from planrl.envs.metaworld.tasks import TASKS
 from planrl.files import write_table
 from planrl.runs.folder import RunFolder
+from planrl.runs.provenance import stored_recipe
 from planrl.runs.versions import processor
 
 TABLE = Path(__file__).parents[1] / "results" / "objects.csv"
@@ -64,8 +68,11 @@ def jobs(part: str) -> Iterator[Job]:
 
 def trained(job: Job, seed: int) -> RunFolder:
     folder = RunFolder(RUNS / f"{job.task}-{job.steps}-seed{seed}")
+    shorter = RunFolder(RUNS / f"{job.task}-3000-seed{seed}")
+    if job.steps > 3000 and shorter.summary.exists() and not folder.recipe.exists():
+        shutil.copytree(shorter.path, folder.path)
     if folder.recipe.exists():
-        return planrl.resume(folder.path, cores=1)
+        return planrl.resume(folder.path, steps=job.steps or None, cores=1)
     words = [f"seed={seed}", f"steps={job.steps}", "evaluation={episodes: 1, every: 0, videos: 0}"]
     if job.task == "gym-hil":
         if not (demos := RUNS.absolute() / "gym-hil.hdf5").exists():
@@ -96,20 +103,27 @@ def measure(job: Job, seed: int, episodes: int) -> dict[str, object]:
         "demonstration_steps": summary["demonstration_steps"],
         "stages": "; ".join(summary["stages"]),
         "processor": processor("cpu"),
+        "look_every": stored_recipe(run).nodes["perception"].get("look_every"),
     }
 
 
-def fill_in(table: Path, job: Job, seed: int, episodes: int, score: Callable[..., dict]) -> None:
-    """Put the row that `score(job, seed, episodes)` gives into a table, unless that has it."""
+def fill_in(table: Path, job: Job, seed: int, episodes: int, score: Callable[..., dict]) -> float:
+    """Put the row that `score(job, seed, episodes)` gives into a table, unless that has it.
+
+    Returns:
+        Its success.
+    """
     key = _key(job._asdict() | {"seed": seed})
-    if int(_rows(table).get(key, {}).get("episodes", 0)) < episodes:
+    if int(read_rows(table).get(key, {}).get("episodes", 0)) < episodes:
         RUNS.mkdir(parents=True, exist_ok=True)
         print(row := score(job, seed, episodes), flush=True)
         with FileLock(RUNS / ".table.lock"):
-            write_table(table, [each for _, each in sorted((_rows(table) | {key: row}).items())])
+            rows = read_rows(table) | {key: row}
+            write_table(table, [rows[each] for each in sorted(rows)])
+    return float(read_rows(table)[key]["success"])
 
 
-def _rows(table: Path) -> dict[tuple[str, ...], dict]:
+def read_rows(table: Path) -> dict[tuple[str, ...], dict]:
     rows = csv.DictReader(table.read_text().splitlines()) if table.exists() else []
     return {_key(row): row for row in rows}
 
@@ -125,11 +139,12 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=100)
     parser.add_argument("--only", nargs="+", help="tasks, or settings")
     arguments = parser.parse_args()
-    wanted = [job for part in arguments.parts for job in jobs(part)]
-    for seed in arguments.seeds:
-        for job in wanted:
-            if not arguments.only or {job.task, job.setting} & {*arguments.only}:
-                fill_in(TABLE, job, seed, arguments.episodes, measure)
+    wanted = [(part, job) for part in arguments.parts for job in jobs(part)]
+    for seed, (part, job) in product(arguments.seeds, wanted):
+        if not arguments.only or {job.task, job.setting} & {*arguments.only}:
+            success = fill_in(TABLE, job, seed, arguments.episodes, measure)
+            if part == "fifty" and success < 0.8:
+                fill_in(TABLE, job._replace(steps=10_000), seed, arguments.episodes, measure)
 
 
 if __name__ == "__main__":

@@ -1,41 +1,36 @@
-"""Train `profile=objects` on sketches, or on what stands beside them: `results/teaching.csv`.
+"""Train `profile=objects` on what was taught in the browser: `results/teaching.csv`.
 
-Usage: python benchmarks/teaching/learn.py SOURCE... [--recipe replay] [--only TASK...]
+Usage: python benchmarks/teaching/learn.py SOURCE... [--only TASK...]
 
-The sources are `sketches`, three projected by `projecting.py`; `scripted`, the three demonstrations
-of the same layouts; and `keys`, the ten of Stack that `record_stack.py` has left.
-
-Rows that are already there with as many episodes are skipped, and a stopped run is resumed. Several
-of these may run side by side, on different sources or tasks.
+The sources are `sketches`, three projected by `projecting.py`; and `keys`, the ten demonstrations
+of Stack that `record_stack.py` has left. A task whose sketches score under 0.9 after 3,000 steps
+is trained for 10,000 as well. Rows are skipped and runs resumed as in `objects/measure.py`.
 """
 
 import argparse
-import csv
+import sys
 from contextlib import closing
 from itertools import islice, product
 from pathlib import Path
 
-from filelock import FileLock
 from projecting import sketch_expert
 
 import planrl
-from planrl.files import write_table
 from planrl.runs.folder import RunFolder
 from planrl.runs.versions import processor
 from planrl.sketches.files import write_sketches
 from planrl.training.builder import build_env
 from planrl.training.seeds import Stream, episode_seeds
 
+sys.path.append(str(Path(__file__).parents[1] / "objects"))
+from measure import Job, fill_in
+
 TABLE = Path(__file__).parents[1] / "results" / "teaching.csv"
 RUNS = Path("runs/published/teaching")
 TEN = ("assembly", "box-close", "coffee-push", "button-press", "door-open", "drawer-open")
 TEN += ("hammer", "pick-place", "push", "window-close")
-SOURCES = {
-    "sketches": (TEN, 10_000),
-    "scripted": (TEN, 10_000),
-    "keys": (["robosuite-stack"], 5000),
-}
-KEY = ("source", "recipe", "task", "seed")
+JOBS = [Job(task, 3000, method="sketches") for task in TEN]
+JOBS += [Job("robosuite-stack", 5000, method="keys")]
 
 
 def sketch_file(words: list[str]) -> Path:
@@ -49,24 +44,21 @@ def sketch_file(words: list[str]) -> Path:
     return path
 
 
-def trained(source: str, recipe: str, task: str, seed: int) -> RunFolder:
-    folder = RunFolder(RUNS / f"{source}-{recipe}-{task}-seed{seed}")
+def trained(job: Job, seed: int) -> RunFolder:
+    folder = RunFolder(RUNS / f"{job.method}-{job.task}-{job.steps}-seed{seed}")
     if folder.recipe.exists():
         return planrl.resume(folder.path, cores=1)
-    words = [f"task={task}", "profile=objects", f"seed={seed}", f"steps={SOURCES[source][1]}"]
+    words = [f"task={job.task}", "profile=objects", f"seed={seed}", f"steps={job.steps}"]
     words += ["evaluation={episodes: 1, every: 0, videos: 0}", "env.variations=false"]
-    if source != "scripted":
-        words += [f"demos={sketch_file(words) if source == 'sketches' else RUNS / 'stack'}"]
-    return planrl.train(planrl.load_recipe(recipe, words), folder.path, cores=1)
+    words += [f"demos={sketch_file(words) if job.method == 'sketches' else RUNS / 'stack'}"]
+    return planrl.train(planrl.load_recipe(overrides=words), folder.path, cores=1)
 
 
-def measure(job: tuple[str, str, str, int], episodes: int) -> dict[str, object]:
-    row: dict[str, object] = dict(zip(KEY, job, strict=True)) | {"episodes": episodes}
+def measure(job: Job, seed: int, episodes: int) -> dict[str, object]:
+    row: dict[str, object] = job._asdict() | {"seed": seed, "episodes": episodes}
     try:
-        run = trained(*job)
-    except planrl.InputError as error:
-        if "; see" not in str(error):  # Otherwise the demonstrations were not understood.
-            raise
+        run = trained(job, seed)
+    except planrl.InputError as error:  # The sketches failed, or were not understood.
         return row | {"success": 0, "stages": f"refused: {str(error).partition('; see')[0]}"}
     summary = run.read_summary()
     result = planrl.evaluate_run(run.path, episodes, settings=["objects"])
@@ -76,29 +68,19 @@ def measure(job: tuple[str, str, str, int], episodes: int) -> dict[str, object]:
     return row | {"stages": "; ".join(summary["stages"]), "processor": processor("cpu")}
 
 
-def read_rows() -> dict[tuple[str, ...], dict]:
-    rows = csv.DictReader(TABLE.read_text().splitlines()) if TABLE.exists() else []
-    return {tuple(row[name] for name in KEY): row for row in rows}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sources", nargs="+", choices=SOURCES)
-    parser.add_argument("--recipe", choices=("planrl", "replay"), default="planrl")
+    parser.add_argument("sources", nargs="+", choices=("sketches", "keys"))
     parser.add_argument("--seeds", nargs="+", type=int, default=[3])
     parser.add_argument("--episodes", type=int, default=100)
     parser.add_argument("--only", nargs="+", help="tasks")
     arguments = parser.parse_args()
     RUNS.mkdir(parents=True, exist_ok=True)
-    for seed, source in product(arguments.seeds, arguments.sources):
-        for task in SOURCES[source][0]:
-            key = tuple(map(str, job := (source, arguments.recipe, task, seed)))
-            done = int(read_rows().get(key, {}).get("episodes", 0)) >= arguments.episodes
-            if done or task not in (arguments.only or [task]):
-                continue
-            print(row := measure(job, arguments.episodes), flush=True)
-            with FileLock(RUNS / ".table.lock"):
-                write_table(TABLE, [each for _, each in sorted((read_rows() | {key: row}).items())])
+    for seed, job in product(arguments.seeds, JOBS):
+        if job.method in arguments.sources and job.task in (arguments.only or [job.task]):
+            success = fill_in(TABLE, job, seed, arguments.episodes, measure)
+            if job.method == "sketches" and success < 0.9:
+                fill_in(TABLE, job._replace(steps=10_000), seed, arguments.episodes, measure)
 
 
 if __name__ == "__main__":

@@ -1,33 +1,43 @@
-"""Draw `results/teaching.png` from `results/teaching.csv`, and print the manual's table.
+"""Draw `results/teaching.png`, and print the manual's table. The scores from three demonstrations
+are those of `results/objects.csv`.
 
 Usage: python benchmarks/teaching/plot.py
 """
 
-from collections import defaultdict
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from learn import TABLE, TEN, read_rows
+from learn import TABLE, TEN
 from matplotlib.figure import Figure
+from measure import read_rows
+
+
+def longest(table: Path, method: str) -> list[dict]:
+    """Return the row of each task's longest run on seed 3."""
+    rows = sorted(read_rows(table).values(), key=lambda row: int(row["steps"]))
+    wanted = method, "objects", "3"
+    last = {r["task"]: r for r in rows if (r["method"], r["setting"], r["seed"]) == wanted}
+    return [last[task] for task in TEN]
 
 
 def main() -> None:
-    scores: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for (source, recipe, task, _), row in read_rows().items():
-        if task in TEN:
-            scores[f"{source}, {recipe}"][task].append(float(row["success"]))
+    sources = {
+        "three sketches": longest(TABLE, "sketches"),
+        "three demonstrations": longest(TABLE.with_name("objects.csv"), "planrl"),
+    }
+    for drawn, shown in zip(*sources.values(), strict=True):
+        tries = (f"{int(drawn[f'sketch_{key}']):,}" for key in ("as_drawn", "succeeded", "steps"))
+        scores = (f"{float(r['success']):.2f} | {int(r['steps']):,}" for r in (drawn, shown))
+        print(f"| `{drawn['task']}`", *tries, *scores, sep=" | ", end=" |\n")
     figure = Figure(figsize=(10, 3.6), layout="constrained")
-    axes, width = figure.subplots(), 0.8 / len(scores)
-    print("", *scores, sep=" | ")
-    for task in TEN:
-        cells = (f"{fmean(own[task]):.2f}" if task in own else "" for own in scores.values())
-        print(task, *cells, sep=" | ")
-    for index, (name, own) in enumerate(scores.items()):
-        means = [fmean(own[task]) if task in own else np.nan for task in TEN]
-        print(label := f"{name}: mean {np.nanmean(means):.2f} over {len(own)} tasks")
-        axes.bar(np.arange(len(TEN)) - 0.4 + (index + 0.5) * width, means, width, label=label)
+    axes = figure.subplots()
+    for offset, (name, rows) in zip((-0.2, 0.2), sources.items(), strict=True):
+        successes = [float(row["success"]) for row in rows]
+        print(label := f"From {name}: mean {fmean(successes):.3f}")
+        axes.bar(np.arange(len(TEN)) + offset, successes, 0.4, label=label)
     axes.set_xticks(range(len(TEN)), TEN, size=8)
-    axes.set(ylabel="success", ylim=(0, 1))
+    axes.set(ylabel="Success", ylim=(0, 1))
     figure.legend(loc="outside upper center", ncols=2, frameon=False)
     figure.savefig(TABLE.with_suffix(".png"), dpi=110)
 
