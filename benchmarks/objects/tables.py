@@ -18,8 +18,15 @@ def table(rows: list[dict], *columns: str) -> str:
     """Return a line for each set of values in `columns`, with every seed's score."""
     groups = defaultdict(list)
     for row in rows:
-        groups[tuple(row[name] for name in (*columns, "episodes"))].append(row)
-    header = [*columns, "episodes", "seeds", "success", "episodes that touched an obstacle"]
+        groups[tuple(row[name] for name in (*columns, "look_every", "episodes"))].append(row)
+    header = [
+        *columns,
+        "reads one frame in",
+        "episodes",
+        "seeds",
+        "success",
+        "episodes that touched an obstacle",
+    ]
     lines = [[name.capitalize() for name in header], ["---"] * len(header)]
     for key, runs in groups.items():
         cells = [(r["seed"], f"{float(r['success']):.2f}", r["touched_obstacle"]) for r in runs]
