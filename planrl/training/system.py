@@ -184,7 +184,7 @@ class System:
 
     def _others_read_frames(self) -> bool:
         """Whether a part besides perception may read a camera. One that declares nothing may."""
-        shapes = {key: each.shape for key, each in self.interface.observation_space.items()}
+        shapes = {key: each.shape or () for key, each in self.interface.observation_space.items()}
         for key, part in self.parts.items():
             if key in ("stages", "modenet", "navnet"):
                 reads = needs_of(part).observed
