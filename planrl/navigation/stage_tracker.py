@@ -138,8 +138,7 @@ class StageTracker:
         shapes = enumerate(self._shapes.objects)
         involved = stage.object, stage.reference
         others = Solid.join([s.placed(self._objects[i]) for i, s in shapes if i not in involved])
-        centres, radii = self._shapes.hand.spheres()
-        return lambda hand: (radii[:, None] - others.distances(hand.apply(centres))).max(initial=0)
+        return _overlap(self._shapes.hand, others)
 
     def _obstruction(self, stage: Stage, observation: Observation) -> Callable[[Pose], float]:
         """Return how deep a hand, with what it carries, would be in the things that are new."""
@@ -150,8 +149,7 @@ class StageTracker:
             return lambda _: 0.0
         grip = self._hand.inverse() @ self._objects[stage.object]
         held = [self._shapes.objects[stage.object].placed(grip)] * stage.carries
-        centres, radii = Solid.join([self._shapes.hand, *held]).spheres()
-        return lambda hand: (radii[:, None] - new.distances(hand.apply(centres))).max(initial=0)
+        return _overlap(Solid.join([self._shapes.hand, *held]), new)
 
     def _lifted_clear(self, stage: Stage) -> bool:
         if self._shapes is None:
@@ -224,3 +222,9 @@ class StageTracker:
     def _poses(self, stage: Stage) -> tuple[Pose, Pose, Pose]:
         reference = Pose.at() if stage.reference == BASE else self._objects[stage.reference]
         return self._hand, self._objects[stage.object], reference
+
+
+def _overlap(moving: Solid, fixed: Solid) -> Callable[[Pose], float]:
+    """Return how deep `moving`, given in the hand's frame, is in `fixed` at a hand's pose."""
+    centres, radii = moving.spheres()
+    return lambda hand: (radii[:, None] - fixed.distances(hand.apply(centres))).max(initial=0)
